@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.26)
+project(octvox LANGUAGES CXX)
+
+option(OCTVOX_WERROR "Treat warnings as errors" OFF)
+option(OCTVOX_CHECKING "Build the checking executor that the tests run CUDA pipelines on" OFF)
+set(OCTVOX_CUDA AUTO CACHE STRING "Build the CUDA module: ON, OFF, or AUTO for whenever nvcc works")
+
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "The native kernels need GCC or Clang")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# Contraction into fused multiply-adds would change results between processors. The next two
+# flags change no value: they only let floor and sqrt vectorise. No vector crosses a real call,
+# so the warnings about their calling convention do not apply.
+set(host_flags -ffp-contract=off -fno-trapping-math -fno-math-errno -Wall -Wextra -Wno-psabi)
+set(device_flags --fmad=false --extended-lambda --threads=0 -Xcompiler=-ffp-contract=off,-Wall)
+if(OCTVOX_WERROR)
+  list(APPEND host_flags -Werror)
+  list(APPEND device_flags -Werror=all-warnings -Xcompiler=-Werror)
+endif()
+
+function(octvox_module name)
+  pybind11_add_module(${name} NO_EXTRAS ${ARGN})
+  target_include_directories(${name} PRIVATE csrc)
+  target_compile_definitions(${name} PRIVATE OCTVOX_VERSION="${SKBUILD_PROJECT_VERSION_FULL}")
+  target_compile_options(${name} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${device_flags}>")
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+  install(TARGETS ${name} LIBRARY DESTINATION octvox)
+endfunction()
+
+octvox_module(_native
+  csrc/bindings/native.cpp
+  csrc/cpu/memory.cpp
+  csrc/cpu/point_kernels.cpp
+  csrc/cpu/pool.cpp
+  csrc/cpu/radix_sort.cpp
+  csrc/cpu/simd.cpp)
+
+if(OCTVOX_CHECKING)
+  octvox_module(_checking tests/checking/module.cpp)
+endif()
+
+if(OCTVOX_CUDA STREQUAL "AUTO")
+  include(CheckLanguage)
+  check_language(CUDA)
+  if(NOT CMAKE_CUDA_COMPILER)
+    set(OCTVOX_CUDA OFF)
+  endif()
+endif()
+
+if(OCTVOX_CUDA)
+  # Machine code for Hopper, and PTX that the driver compiles for any other card from Turing on.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+  endif()
+  enable_language(CUDA)
+  if(OCTVOX_CUDA STREQUAL "AUTO" AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+    message(WARNING "The CUDA back end needs nvcc 12 or later, and is left out")
+  else()
+    set(CMAKE_CUDA_STANDARD 20)
+    octvox_module(_cuda csrc/bindings/cuda.cu)
+  endif()
+endif()

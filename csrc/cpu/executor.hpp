@@ -1,0 +1,167 @@
+// The primitives of ops/executor.hpp on the host's threads.
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include "cpu/memory.hpp"
+#include "cpu/point_kernels.hpp"
+#include "cpu/radix_sort.hpp"
+#include "cpu/segments.hpp"
+#include "cpu/tables.hpp"
+
+namespace octvox::cpu {
+
+// Loops copy their function first: the compiler then knows that no store changes its captures.
+class Executor {
+ public:
+  explicit Executor(const Team& team) : team_(team) {}
+
+  template <class T>
+  Buffer<T> allocate(int64_t count) {
+    return cpu::allocate<T>(count);
+  }
+
+  template <class T>
+  T read(const T* element) {
+    return *element;
+  }
+
+  template <class F>
+  void for_each(int64_t count, const F& f) {
+    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {
+      with_simd([&](auto) {
+        const F visit = f;
+        for (int64_t i = begin, stop = end; i < stop; ++i) visit(i);
+      });
+    });
+  }
+
+  template <class Source, class F>
+  void transform(int64_t count, const Source& source, const F& f) {
+    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {
+      const F visit = f;
+      alignas(64) decltype(source(0)) values[chunk];
+      fill(source, begin, end - begin, values);
+      for (int64_t i = begin; i < end; ++i) visit(i, values[i - begin]);
+    });
+  }
+
+  template <class Keep>
+  Buffer<int32_t> select(int64_t count, const Keep& keep) {
+    const Buffer<std::uint8_t> flags = allocate<std::uint8_t>(count);
+    std::vector<int32_t> offsets(divide_up(count, chunk) + 1);
+    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {
+      with_simd([&, begin, end](auto) {
+        const Keep test = keep;
+        std::uint8_t* __restrict const out = flags.data;
+        // Peeling the first element frees the loop of a test for i == 0, so it can vectorise.
+        int32_t kept = out[begin] = test(begin);
+        for (int64_t i = greater<int64_t>(begin + 1, 1), stop = end; i < stop; ++i)
+          kept += out[i] = test(i);
+        offsets[begin / chunk + 1] = kept;
+      });
+    });
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    Buffer<int32_t> chosen = allocate<int32_t>(offsets.back());
+    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t, int) {
+      int32_t* out = chosen.data + offsets[begin / chunk];
+      const int32_t* const stop = chosen.data + offsets[begin / chunk + 1];
+      const std::uint8_t* const kept = flags.data;
+      for (int64_t i = begin; out < stop; out += kept[i++]) *out = static_cast<int32_t>(i);
+    });
+    return chosen;
+  }
+
+  template <class State, class StateOf>
+  State reduce(int64_t count, const StateOf& state_of) {
+    return merge_chunks<State>(count, [&](int64_t begin, int64_t end) {
+      State result;
+      with_simd([&](auto) {
+        State state;
+        for (int64_t i = begin; i < end; ++i) state.merge(state_of(i));
+        result = state;
+      });
+      return result;
+    });
+  }
+
+  Box bounding_box(const Array& points) {
+    return merge_chunks<Box>(points.rows, [&](int64_t begin, int64_t end) {
+      return box_of_rows(points, begin, end - begin);
+    });
+  }
+
+  template <class KeyOf>
+  Buffer<uint32_t> histogram(int64_t count, const KeyOf& key_of, int64_t bins) {
+    return cpu::histogram(team_, count, key_of, bins);
+  }
+
+  template <class EntryOf>
+  Buffer<uint64_t> sort(int64_t count, const EntryOf& entry_of, int low_bit, int high_bit) {
+    const auto source = [&](int64_t first, int64_t rows, uint64_t* out) {
+      fill(entry_of, first, rows, out);
+    };
+    return radix_sort(team_, count, source, low_bit, high_bit);
+  }
+
+  void sort_segments(Buffer<uint64_t>& words, const Segments& segments) {
+    cpu::sort_segments(team_, words.data, segments);
+  }
+
+  template <class F>
+  void for_each_member(const Segments& segments, const F& f) {
+    cpu::for_each_member(team_, segments, f);
+  }
+
+  template <class RowOf, class Reducer>
+  void fold_segments(const Segments& segments, const RowOf& row_of, const Reducer& reducer) {
+    cpu::fold_segments(team_, segments, row_of, reducer);
+  }
+
+  template <class Reducer>
+  bool fold_table(int64_t rows, const TableVoxels& voxel_of, int64_t voxels,
+                  const Reducer& reducer) {
+    return cpu::fold_table(team_, rows, voxel_of, voxels, reducer);
+  }
+
+  // A cloud that is over a thread's fair share gets every thread. The rest get one each.
+  template <class F>
+  void for_each_cloud(const std::vector<int64_t>& sizes, const F& f) {
+    const int64_t total = std::reduce(sizes.begin(), sizes.end(), int64_t{0});
+    const auto is_large = [&](int64_t cloud) { return 2 * team_.threads * sizes[cloud] > total; };
+    int64_t small_rows = 0;
+    for (int64_t cloud = 0; cloud < std::ssize(sizes); ++cloud) {
+      if (is_large(cloud)) {
+        f(*this, cloud);
+      } else {
+        small_rows += sizes[cloud];
+      }
+    }
+    team_.sized_for(small_rows).run(std::ssize(sizes), [&](int64_t cloud, int) {
+      Executor serial(team_.alone());
+      if (!is_large(cloud)) f(serial, cloud);
+    });
+  }
+
+ private:
+  static constexpr int64_t chunk = 4096;
+
+  template <class State, class ChunkState>
+  State merge_chunks(int64_t count, const ChunkState& chunk_state) {
+    struct alignas(64) Part {
+      State state;
+    };
+    std::vector<Part> parts(team_.sized_for(count).threads);
+    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int worker) {
+      parts[worker].state.merge(chunk_state(begin, end));
+    });
+    State total;
+    for (const Part& part : parts) total.merge(part.state);
+    return total;
+  }
+
+  Team team_;
+};
+
+}  // namespace octvox::cpu

@@ -1,0 +1,63 @@
+// What an operation may ask of an executor. Only functions passed to a primitive may touch a
+// buffer's contents, and they run in any order, many at once.
+//
+//   allocate<T>(n)                        a Buffer<T> holding garbage
+//   read(pointer)                         one element, brought to the host
+//   for_each(n, f)                        f(i)
+//   transform(n, source, f)               f(i, source(i)), for sources worth computing in blocks
+//   select(n, keep)                       the ascending i with keep(i), as Buffer<int32_t>
+//   reduce<State>(n, state_of)            the merge of every state_of(i), in any order
+//   bounding_box(points)                  a Box
+//   histogram(n, key_of, bins)            Buffer<uint32_t>
+//   sort(n, entry_of, low_bit, high_bit)  Buffer<uint64_t>, stable, on those bits alone
+//   sort_segments(buffer, segments)       each segment ascending
+//   for_each_member(segments, f)          f(segment, position)
+//   fold_segments(segments, row_of, r)    a reducer over each segment's rows
+//   fold_table(n, voxel_of, voxels, r)    the same without sorting; returns false to decline
+//   for_each_cloud(sizes, f)              f(executor, i), on the host
+#pragma once
+
+#include <memory>
+
+#include "rules/host_device.hpp"
+
+namespace octvox {
+
+template <class T>
+struct Buffer {
+  std::shared_ptr<void> owner;
+  T* data = nullptr;
+  int64_t size = 0;
+};
+
+// Segment s holds the positions from starts[s] up to the next start, or up to `end`.
+// None is empty.
+struct Segments {
+  const int32_t* starts;
+  int64_t count, end;
+
+  OCTVOX_HD int64_t begin_of(int64_t s) const { return starts[s]; }
+  OCTVOX_HD int64_t end_of(int64_t s) const { return s + 1 < count ? starts[s + 1] : end; }
+
+  // The first segment that starts at or after a position.
+  OCTVOX_HD int64_t first_from(int64_t position) const {
+    int64_t low = 0, high = count;
+    while (low < high) {
+      const int64_t middle = (low + high) / 2;
+      if (starts[middle] < position) {
+        low = middle + 1;
+      } else {
+        high = middle;
+      }
+    }
+    return low;
+  }
+};
+
+// Counting in a table beats sorting while the table is no larger than a sort's scratch,
+// and small enough to stay in cache.
+inline bool table_pays(uint64_t bins, int64_t rows) {
+  return bins <= lesser<uint64_t>(2 * rows + 4200, (1 << 21) + 1);
+}
+
+}  // namespace octvox

@@ -1,0 +1,124 @@
+// How the rows of a voxel become one value. A reducer has
+//   values, channels           what it reads, and how many independent results a voxel has
+//   State                      empty when default-constructed; merge() appends a later stretch
+//   add(state, row, channel)   called in row order
+//   finish(state, voxel, channel)
+// and, if it skips some voxels, wants(voxel).
+#pragma once
+
+#include <cmath>
+
+#include "rules/array.hpp"
+
+namespace octvox {
+
+template <class Reducer>
+constexpr bool is_selective = requires(const Reducer& reducer) { reducer.wants(0); };
+
+template <class Reducer>
+OCTVOX_HD bool is_wanted(const Reducer& reducer, [[maybe_unused]] int64_t voxel) {
+  if constexpr (is_selective<Reducer>) {
+    return reducer.wants(voxel);
+  } else {
+    return true;
+  }
+}
+
+// The sum of some 3-vectors, then how many there were.
+struct VectorSum {
+  double sums[4] = {};
+
+  OCTVOX_HD void merge(const VectorSum& later) {
+    for (int i = 0; i < 4; ++i) sums[i] += later.sums[i];
+  }
+};
+
+template <class T>
+struct Centroid {
+  using State = VectorSum;
+  static constexpr int64_t channels = 1;
+  View<T> values;
+  T* out;
+
+  OCTVOX_HD void add(State& state, int64_t row, int64_t) const {
+    state.merge({{values(row, 0), values(row, 1), values(row, 2), 1.0}});
+  }
+
+  OCTVOX_HD void finish(const State& state, int64_t voxel, int64_t) const {
+    for (int a = 0; a < 3; ++a) out[3 * voxel + a] = static_cast<T>(state.sums[a] / state.sums[3]);
+  }
+};
+
+// One channel of a feature, folded by a statistic below. NaN values never reach the statistic.
+template <class T, class Statistic>
+struct FeatureReducer {
+  using State = Statistic;
+  using Result = typename Statistic::Result;
+  View<T> values;
+  int64_t channels;
+  Result* out;
+
+  OCTVOX_HD void add(State& state, int64_t row, int64_t channel) const {
+    const T value = values(row, channel);
+    if (!is_nan(value)) state.merge(State::of(value));
+  }
+
+  OCTVOX_HD void finish(const State& state, int64_t voxel, int64_t channel) const {
+    out[voxel * channels + channel] = state.result();
+  }
+};
+
+template <class T>
+struct Mean {
+  using Result = std::conditional_t<std::is_floating_point_v<T>, T, double>;
+  double total = 0, count = 0;
+
+  OCTVOX_HD static Mean of(T value) { return {static_cast<double>(value), 1}; }
+  OCTVOX_HD void merge(const Mean& later) { total += later.total, count += later.count; }
+  OCTVOX_HD Result result() const { return static_cast<Result>(total / count); }
+};
+
+// Integer totals wrap, so they are right whenever the final sum fits in int64.
+template <class T>
+struct Sum {
+  using Result = std::conditional_t<std::is_floating_point_v<T>, T, int64_t>;
+  using Total = std::conditional_t<std::is_floating_point_v<T>, double, uint64_t>;
+  Total total = 0;
+
+  OCTVOX_HD static Sum of(T value) { return {static_cast<Total>(value)}; }
+  OCTVOX_HD void merge(const Sum& later) { total += later.total; }
+  OCTVOX_HD Result result() const { return static_cast<Result>(total); }
+};
+
+// What a voxel with only NaN values gets. Integer voxels always have a value.
+template <class T>
+OCTVOX_HD T missing() {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(NAN);
+  } else {
+    return 0;
+  }
+}
+
+enum class Choice { least, greatest, first };
+
+template <class T, Choice choice>
+struct Chosen {
+  using Result = T;
+  T value = missing<T>();
+  bool found = false;
+
+  OCTVOX_HD static Chosen of(T value) { return {value, true}; }
+
+  OCTVOX_HD void merge(const Chosen& later) {
+    const bool better = choice == Choice::least      ? later.value < value
+                        : choice == Choice::greatest ? later.value > value
+                                                     : false;
+    value = later.found & (better | !found) ? later.value : value;
+    found |= later.found;
+  }
+
+  OCTVOX_HD Result result() const { return value; }
+};
+
+}  // namespace octvox

@@ -1,0 +1,5 @@
+import sys
+
+from octvox.cli import main
+
+sys.exit(main())

@@ -1,0 +1,142 @@
+"""Exchanging arrays with the caller's library. Inside octvox an array is NumPy's or CuPy's.
+
+DLPack makes the receiving side's current stream wait for the giving side's, both ways.
+"""
+
+import contextlib
+import importlib
+import sys
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from octvox.backends.kernels import Array
+
+_DLPACK_CUDA = (2, 13)  # Device memory and managed memory.
+
+
+def to_host(array: Array) -> Array:
+    return array if isinstance(array, np.ndarray) else array.get()
+
+
+def namespace(array: Array) -> ModuleType:
+    """numpy or cupy, whichever the array belongs to."""
+    return np if isinstance(array, np.ndarray) else _cupy()
+
+
+def _cupy() -> ModuleType:
+    try:
+        return importlib.import_module("cupy")
+    except ImportError as error:
+        raise ImportError(
+            f"arrays on a GPU need CuPy ({error}); install octvox's cuda13 or cuda12 extra"
+        ) from error
+
+
+class Home:
+    """Where the caller's arrays live, and so where results go. This one is NumPy's."""
+
+    gpu: int | None = None
+
+    def take(self, array: Any) -> Array:
+        if hasattr(array, "mask") and isinstance(array, np.ma.MaskedArray) and array.mask.any():
+            if array.dtype.kind != "f":
+                raise ValueError("a masked array must hold floats, so that NaN can stand for a gap")
+            return array.filled(np.nan)
+        return np.asarray(array)
+
+    def give(self, array: Array) -> Array:
+        return to_host(array)
+
+    def narrows(self) -> bool:
+        """Whether the library lacks 64-bit types."""
+        return False
+
+    def device(self) -> contextlib.AbstractContextManager[Any]:
+        """Makes the caller's GPU, if any, the current one."""
+        return _NO_DEVICE if self.gpu is None else _cupy().cuda.Device(self.gpu)
+
+
+class _CuPy(Home):
+    def __init__(self, array: Array) -> None:
+        self.gpu = array.device.id
+
+    def take(self, array: Any) -> Array:
+        return array
+
+    def give(self, array: Array) -> Array:
+        return _cupy().asarray(array)
+
+
+class _DLPack(Home):
+    def __init__(self, array: Array) -> None:
+        kind, index = array.__dlpack_device__()
+        self.gpu = index if kind in _DLPACK_CUDA else None
+
+    def take(self, array: Any) -> Array:
+        if str(array.dtype).endswith("bfloat16"):  # NumPy has no such type.
+            array = array.float() if hasattr(array, "float") else array.astype("float32")
+        return (np if self.gpu is None else _cupy()).from_dlpack(array)
+
+    def give(self, array: Array) -> Array:
+        return to_host(array) if self.gpu is None else _cupy().asarray(array)
+
+
+class _Torch(_DLPack):
+    def take(self, array: Any) -> Array:
+        return super().take(array.detach())
+
+    def give(self, array: Array) -> Array:
+        torch = sys.modules["torch"]
+        return (torch.from_numpy if self.gpu is None else torch.from_dlpack)(super().give(array))
+
+
+class _Jax(_DLPack):
+    def __init__(self, array: Array) -> None:
+        if not hasattr(array, "__dlpack_device__"):
+            raise ValueError("octvox cannot run on traced JAX arrays: call it outside jit and vmap")
+        super().__init__(array)
+        self._device = array.device
+
+    def narrows(self) -> bool:
+        return not sys.modules["jax"].config.jax_enable_x64
+
+    def give(self, array: Array) -> Array:
+        jax = sys.modules["jax"]
+        array = super().give(array)
+        if array.dtype.itemsize == 8 and self.narrows():
+            array = _narrowed(array)
+        if self.gpu is None:
+            return jax.device_put(array, self._device)
+        return jax.dlpack.from_dlpack(array)
+
+
+def _narrowed(array: Array) -> Array:
+    with np.errstate(over="ignore"):
+        narrow = array.astype(f"{array.dtype.kind}4")
+    if ((narrow != array) & (array == array)).any():
+        raise ValueError(
+            f"a {array.dtype} result would change in JAX's 32 bits; call "
+            "jax.config.update('jax_enable_x64', True), or pass float32 values or NumPy arrays"
+        )
+    return narrow
+
+
+_NO_DEVICE = contextlib.nullcontext()
+_NUMPY = Home()
+_LIBRARIES = (("torch", "Tensor", _Torch), ("cupy", "ndarray", _CuPy), ("jax", "Array", _Jax))
+
+
+def home_of(array: Any) -> Home:
+    if not isinstance(array, np.ndarray):
+        # A library that was never imported cannot have made the array.
+        for library, type_name, home in _LIBRARIES:
+            if isinstance(array, getattr(sys.modules.get(library), type_name, ())):
+                return home(array)
+    return _NUMPY
+
+
+def unwrap(array: Any) -> Array:
+    """Anything array-like as a NumPy or CuPy array, without a copy where that is possible."""
+    return array if type(array) is np.ndarray else home_of(array).take(array)

@@ -1,0 +1,48 @@
+"""The octvox command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from octvox.cli import demo, info, voxelize
+from octvox.cli.summary import printable
+from octvox.version import __version__
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = _Parser(prog="octvox", description="Exact, fast voxel grids from point clouds.")
+    parser.add_argument("--version", action="version", version=f"octvox {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, module in {"info": info, "demo": demo, "voxelize": voxelize}.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print the summary as JSON")
+        command.set_defaults(run=module.run)
+    options = parser.parse_args(arguments)
+
+    try:
+        options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again when it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError, MemoryError, RuntimeError, ImportError) as error:
+        print(f"octvox {options.command}: {_one_line(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return printable(f"{error.filename}: {error.strerror}")
+    return printable(" ".join(str(error).split()) or type(error).__name__)

@@ -1,0 +1,118 @@
+"""The body of a text PLY file: one row a line."""
+
+from collections.abc import Container
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from octvox.io.ply.header import Element, Header, Lists, Property, Table
+
+
+def read_text(data: bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:
+    # Values are parted by blanks, so a comma can only be a decimal mark.
+    lines = list(filter(bytes.strip, data[header.size :].replace(b",", b".").splitlines()))
+    tables = {}
+    start = 0
+    for element in header.elements:
+        rows = lines[start : start + element.rows]
+        if len(rows) < element.rows:
+            last_is_whole = not rows or _is_whole(rows[-1], element)
+            raise element.cut_short(len(rows) - (not last_is_whole))
+        if element.name in wanted:
+            tables[element.name] = _read_uniform(rows, element) or _read_ragged(rows, element)
+        start += element.rows
+    if start < len(lines):
+        raise ValueError(f"its header promises {start} rows in all, but it holds {len(lines)}")
+    return tables
+
+
+def _read_uniform(rows: list[bytes], element: Element) -> Table | None:
+    """All rows at once, if they are sound and every row's lists are as long as the first's."""
+    try:
+        first = _split_row(rows[0], element)
+        fields: list[Any] = []
+        for i, (item, words) in enumerate(zip(element.properties, first, strict=True)):
+            if item.length_dtype is not None:
+                fields.append((f"lengths{i}", np.int64))
+            fields.append((f"values{i}", _parsed_dtype(item), (len(words),)))
+        parsed = np.loadtxt(rows, np.dtype(fields), comments=None, ndmin=1)
+    except (ValueError, IndexError):
+        return None
+
+    table: Table = {}
+    for i, item in enumerate(element.properties):
+        table[item.name] = values = _as_declared(parsed[f"values{i}"].ravel(), item)
+        if item.length_dtype is not None:
+            if (parsed[f"lengths{i}"] != len(first[i])).any():
+                return None
+            table[item.name] = Lists(parsed[f"lengths{i}"], values)
+    return table
+
+
+def _read_ragged(rows: list[bytes], element: Element) -> Table:
+    words: list[list[bytes]] = [[] for _ in element.properties]
+    lengths: list[list[int]] = [[] for _ in element.properties]
+    for number, row in enumerate(rows, 1):
+        try:
+            parts = _split_row(row, element)
+        except ValueError as error:
+            shown = row.decode("utf-8", "replace").strip()[:80]
+            raise ValueError(
+                f"{element.name} row {number} of {element.rows}, {shown!r}, {error}"
+            ) from None
+        for column, sizes, part in zip(words, lengths, parts, strict=True):
+            column.extend(part)
+            sizes.append(len(part))
+
+    table: Table = {}
+    for item, column, sizes in zip(element.properties, words, lengths, strict=True):
+        parsed = _parsed_dtype(item)
+        try:
+            numbers = np.fromiter(map(float if parsed.kind == "f" else int, column), parsed)
+        except (ValueError, OverflowError) as error:
+            raise ValueError(f"property {item.name!r} has a bad value ({error})") from None
+        table[item.name] = values = _as_declared(numbers, item)
+        if item.length_dtype is not None:
+            table[item.name] = Lists(np.array(sizes, np.int64), values)
+    return table
+
+
+def _split_row(row: bytes, element: Element) -> list[list[bytes]]:
+    """The words of each property."""
+    words = row.split()
+    parts = []
+    at = 0
+    for item in element.properties:
+        length = 1
+        if item.length_dtype is not None and at < len(words):
+            if not words[at].isdigit():
+                raise ValueError(f"has no length for its list {item.name!r}")
+            length = int(words[at])
+            at += 1
+        parts.append(words[at : at + length])
+        at += length
+    if at != len(words):
+        raise ValueError(f"has {len(words)} values where the header calls for {at}")
+    return parts
+
+
+def _is_whole(row: bytes, element: Element) -> bool:
+    try:
+        _split_row(row, element)
+    except ValueError:
+        return False
+    return True
+
+
+def _parsed_dtype(item: Property) -> np.dtype[Any]:
+    """Writers put "255.0" in integer columns, and float64 holds all but the widest exactly."""
+    return item.dtype if item.dtype.itemsize == 8 else np.dtype(np.float64)
+
+
+def _as_declared(numbers: NDArray[Any], item: Property) -> NDArray[Any]:
+    with np.errstate(invalid="ignore", over="ignore"):
+        values = numbers.astype(item.dtype, copy=False)
+    if item.dtype.kind != "f" and (wrong := values != numbers).any():
+        raise ValueError(f"property {item.name!r} is {item.dtype}, but holds {numbers[wrong][0]:g}")
+    return values

@@ -1,0 +1,73 @@
+"""Between occupied cells and dense arrays."""
+
+import math
+import os
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from octvox.backends.arrays import namespace, to_host, unwrap
+from octvox.backends.kernels import INDEX_LIMIT, Array
+
+
+def scatter(coords: list[Array], values: list[Array], shape: tuple[int, ...], fill: float) -> Array:
+    """(grids, *shape, ...) with each grid's values at its cells."""
+    xp = namespace(coords[0])
+    dtype = np.result_type(*{part.dtype for part in values})
+    if fill != 0:
+        # A fill that the values' type cannot hold widens it, as -1 among unsigned labels must.
+        holds = dtype.kind == "f" and math.isnan(fill)
+        dtype = dtype if holds else np.result_type(dtype, np.min_scalar_type(fill))
+    row_shape = values[0].shape[1:]
+    full_shape = (len(coords), *shape, *row_shape)
+    _check_fits(full_shape, dtype, coords[0])
+
+    volume = xp.zeros(full_shape, dtype) if fill == 0 else xp.full(full_shape, fill, dtype)
+    cells = volume.reshape(len(coords), math.prod(shape), *row_shape)
+    _, ny, nz = shape
+    for grid, xyz, part in zip(cells, coords, values, strict=True):
+        grid[(xyz[:, 0].astype(np.int64) * ny + xyz[:, 1]) * nz + xyz[:, 2]] = part
+    return volume
+
+
+def occupied_cells(volume: Array) -> tuple[Array, Array, dict[str, Array]]:
+    """The coords, counts and features of a dense array."""
+    if volume.ndim != 3 or max(volume.shape) > INDEX_LIMIT:
+        raise ValueError(f"a dense grid must have shape (nx, ny, nz), not {volume.shape}")
+    xp = namespace(volume)
+    occupied = (volume != 0) & (volume == volume)
+    coords = xp.ascontiguousarray(xp.argwhere(occupied), np.int32)
+    values = volume[occupied]
+    if values.dtype.kind == "f":
+        return coords, xp.ones(len(values), np.int64), {"value": values}
+    counts = values.astype(np.int64)
+    if (counts < 0).any():
+        raise ValueError("integers in a dense grid are counts, and cannot be negative")
+    return coords, counts, {}
+
+
+def to_numpy(volume: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArray[Any]:
+    """The end of an __array__ method."""
+    if copy is False:
+        raise ValueError("a grid holds no dense array to share")
+    return np.asarray(to_host(unwrap(volume)), dtype)
+
+
+def _check_fits(shape: tuple[int, ...], dtype: np.dtype[Any], beside: Array) -> None:
+    size = math.prod(shape) * dtype.itemsize
+    if size > (memory := _memory_beside(beside)):
+        shown = shape[1:] if shape[0] == 1 else shape
+        raise MemoryError(
+            f"a dense {dtype} array of shape {shown} needs {size:,} bytes ({size / 1e9:.3g} GB), "
+            f"and there are {memory / 1e9:.3g} GB in all; use coords, or larger voxels"
+        )
+
+
+def _memory_beside(array: Array) -> int:
+    if not isinstance(array, np.ndarray):
+        return int(array.device.mem_info[1])
+    if hasattr(os, "sysconf"):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return sys.maxsize

@@ -1,0 +1,195 @@
+"""The three ways to place a grid, in plain float64 arithmetic that every back end shares."""
+
+import math
+import struct
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from octvox.backends.arrays import to_host
+from octvox.backends.kernels import INDEX_LIMIT, Axes, Axis, Box, Triple
+from octvox.checks import as_numbers
+
+_LARGEST = sys.float_info.max
+_NO_POINTS: Box = ((math.inf,) * 3, (-math.inf,) * 3)
+
+
+class Lattice(NamedTuple):
+    axes: Axes
+    # The axes of a world lattice admit every finite value, having been fitted to the points.
+    world: bool = False
+
+    def axes_for_other_points(self) -> Axes:
+        """Axes that drop whatever lies outside the grid."""
+        return tuple(map(_cut_to_cells, self.axes)) if self.world else self.axes
+
+
+class Placement:
+    """A checked choice of `resolution` or `voxel_size`, and `bounds`."""
+
+    def __init__(self, resolution: Any, voxel_size: Any, bounds: Any) -> None:
+        if (resolution is None) == (voxel_size is None):
+            raise ValueError("give exactly one of resolution and voxel_size")
+        self._shape = None if resolution is None else _resolution(resolution)
+        self._size = None if voxel_size is None else _voxel_size(voxel_size)
+        self.fixed = None if bounds is None else self._within(bounds, voxel_size)
+
+    def around(self, box: Box = _NO_POINTS) -> Lattice:
+        """The lattice of a cloud with this bounding box."""
+        if self.fixed is not None:
+            return self.fixed
+        if self._size is not None:
+            return Lattice(tuple(map(_world_axis, *box, self._size)), world=True)
+        assert self._shape is not None
+        return Lattice(_centred_cube(box, self._shape))
+
+    def _within(self, bounds: Any, voxel_size: Any) -> Lattice:
+        try:
+            lo, hi = bounds
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"bounds must be (lo, hi), each a number or three, not {bounds!r}"
+            ) from None
+        lows, highs = _triple(lo, "bounds' lo"), _triple(hi, "bounds' hi")
+        axes = []
+        for a, (low, high) in enumerate(zip(lows, highs, strict=True)):
+            if not low < high:
+                raise ValueError(f"bounds' hi must be above lo on every axis: {lows}, {highs}")
+            if self._size is not None:
+                size = self._size[a]
+                cells = _cells_between(low, high, size, _precision(lo, hi, voxel_size))
+            else:
+                assert self._shape is not None
+                cells = self._shape[a]
+                size = _cell_size(high - low, cells)
+            axes.append(Axis(low, size, 0, low, high, cells))
+        return Lattice(tuple(axes))
+
+
+def lattice_at(origin: Any, voxel_size: Any, shape: tuple[int, ...]) -> Lattice:
+    """The lattice of a dense array. An axis with no cells admits nothing."""
+    axes = zip(_triple(origin, "origin"), _voxel_size(voxel_size), shape, strict=True)
+    return Lattice(
+        tuple(
+            Axis(
+                low, size, 0, low, min(low + cells * size, _LARGEST) if cells else -math.inf, cells
+            )
+            for low, size, cells in axes
+        )
+    )
+
+
+def _triple(value: Any, name: str) -> Triple:
+    """Three finite floats from one number or three."""
+    if type(value) is float:
+        x = y = z = value
+    else:
+        array = as_numbers(value, name)
+        if array.shape not in ((), (3,)) or array.dtype.kind == "b":
+            raise ValueError(f"{name} must be a number or three numbers, not {value!r}")
+        numbers = to_host(array).astype(np.float64).tolist()
+        x, y, z = numbers if array.ndim else (numbers,) * 3
+    if not (math.isfinite(x) and math.isfinite(y) and math.isfinite(z)):
+        raise ValueError(f"{name} must be finite, not {value!r}")
+    return x, y, z
+
+
+def _voxel_size(value: Any) -> Triple:
+    size = _triple(value, "voxel_size")
+    if min(size) <= 0:
+        raise ValueError(f"voxel_size must be above zero, not {value!r}")
+    return size
+
+
+def _resolution(value: Any) -> tuple[int, ...]:
+    cells = (value,) * 3 if type(value) is int else _triple(value, "resolution")
+    if min(cells) < 1 or max(cells) > INDEX_LIMIT or cells != (shape := tuple(map(int, cells))):
+        mend = "; for the size of a cell, use voxel_size=" if isinstance(value, float) else ""
+        raise ValueError(
+            f"resolution must be a whole number of cells from 1 to {INDEX_LIMIT:,}, "
+            f"not {value!r}{mend}"
+        )
+    return shape
+
+
+def _centred_cube(box: Box, shape: tuple[int, ...]) -> Axes:
+    lows, highs = box if box[0][0] < math.inf else ((0.0,) * 3,) * 2
+    side = max(highs[0] - lows[0], highs[1] - lows[1], highs[2] - lows[2]) or 1.0
+    axes = []
+    for low, high, cells in zip(lows, highs, shape, strict=True):
+        start = (low + high) / 2 - side / 2
+        end = start + side
+        if not math.isfinite(end):
+            raise ValueError(f"a cube around points from {lows} to {highs} overflows float64")
+        # Rounding may leave an extreme point just outside the cube. It still belongs.
+        low, high = low if low < start else start, high if high > end else end
+        axes.append(Axis(start, _cell_size(side, cells), 0, low, high, cells))
+    return tuple(axes)
+
+
+def _cell_size(extent: float, cells: int) -> float:
+    if not 0 < extent / cells < math.inf:
+        raise ValueError(f"float64 cannot divide an extent of {extent} into {cells} cells")
+    return extent / cells
+
+
+def _world_axis(low: float, high: float, size: float) -> Axis:
+    if low > high:
+        return Axis(0.0, size, 0, -_LARGEST, _LARGEST, 0)
+    if not -(2.0**63) <= low / size <= high / size < 2.0**63:
+        raise ValueError(
+            f"points from {low} to {high} have cell numbers beyond int64 at voxel_size {size}; "
+            "use a larger voxel_size, or bounds= to leave out stray points"
+        )
+    first = math.floor(low / size)
+    cells = math.floor(high / size) - first + 1
+    if cells > INDEX_LIMIT:
+        raise _too_many_cells(low, high, size)
+    return Axis(0.0, size, first, -_LARGEST, _LARGEST, cells)
+
+
+def _cells_between(low: float, high: float, size: float, precision: float) -> int:
+    quotient = (high - low) / size
+    if not quotient <= INDEX_LIMIT + 1:
+        raise _too_many_cells(low, high, size)
+    # Each bound carries its own rounding, which a subtraction does not shrink.
+    slack = min(2 * precision * (abs(low) + abs(high)) / size, 0.01)
+    cells = max(1, math.ceil(quotient - slack))
+    if cells > INDEX_LIMIT:
+        raise _too_many_cells(low, high, size)
+    return cells
+
+
+def _precision(*values: Any) -> float:
+    """The relative rounding of the least precise of some arguments."""
+    single = any(as_numbers(value, "bounds").dtype == np.float32 for value in values)
+    return 2.0**-23 if single else 2.0**-52
+
+
+def _too_many_cells(low: float, high: float, size: float) -> ValueError:
+    return ValueError(
+        f"{low} to {high} is {(high - low) / size:.3g} cells of size {size}, over the limit of "
+        f"{INDEX_LIMIT:,} on an axis; use a larger voxel_size, or bounds= around what matters"
+    )
+
+
+def _cut_to_cells(axis: Axis) -> Axis:
+    low = _first_float(lambda value: value / axis.size >= axis.offset)
+    beyond = _first_float(lambda value: value / axis.size >= axis.offset + axis.cells)
+    return axis._replace(low=low, high=math.nextafter(beyond, -math.inf))
+
+
+def _first_float(reached: Callable[[float], bool]) -> float:
+    """Where a rising condition turns true: a finite float, or infinity."""
+
+    def nth(n: int) -> float:
+        return math.copysign(struct.unpack("d", struct.pack("q", abs(n)))[0], n)
+
+    high = 0x7FF << 52  # The bits of infinity.
+    low = 1 - high
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if reached(nth(middle)) else (middle + 1, high)
+    return nth(low)

@@ -1,0 +1,95 @@
+"""Arrays come back in the caller's library and on the caller's device."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import octvox
+from octvox.backends.arrays import to_host, unwrap
+
+
+def gpu_library(name):
+    if "cuda" not in octvox.available_backends():
+        pytest.skip("needs a GPU")
+    return pytest.importorskip(name)
+
+
+@pytest.fixture(params=["torch", "jax", "cupy", "torch-cuda", "jax-cuda"])
+def convert(request):
+    if request.param == "torch":
+        return pytest.importorskip("torch").from_numpy
+    if request.param == "cupy":
+        return gpu_library("cupy").asarray
+    if request.param == "torch-cuda":
+        return lambda array: gpu_library("torch").from_numpy(array).cuda()
+    jax = pytest.importorskip("jax") if request.param == "jax" else gpu_library("jax")
+    device = jax.devices("cpu" if request.param == "jax" else "cuda")[0]
+    return lambda array: jax.device_put(array, device)
+
+
+def results(wrap, points):
+    given = wrap(points)[:, :3]
+    features = {"intensity": wrap(points)[:, 3], "from_numpy": points[:, 3] > 0}
+    extras = {"normals": given, "features": features, "reduce": {"from_numpy": "max"}}
+    grid = octvox.voxelize(given, voxel_size=0.5, centroids=True, inverse=True, **extras)
+    grid = pickle.loads(pickle.dumps(grid))
+    return [
+        *(grid.coords + grid.offset, grid.counts, grid.centroids, grid.inverse, grid.centers),
+        *(grid.normals, grid.coherence, *grid.features.values()),
+        *(grid.dense(channel) for channel in ["occupancy", "counts", "density", "intensity"]),
+        *(grid.structure(given), grid.locate(given), grid.representatives(given)),
+        octvox.voxelize_batch(wrap(points).reshape(4, -1, 4)[..., :3], 8).dense(),
+        octvox.voxelize_batch([given, given[:9]], 8)[1].coords,
+        octvox.VoxelGrid.from_dense(grid.dense()).centers,
+    ]
+
+
+def test_every_result_follows_the_points(convert, rng):
+    points = rng.normal(size=(400, 4)).astype(np.float32)
+    example = convert(points)
+    for result, expected in zip(results(convert, points), results(np.asarray, points), strict=True):
+        assert (type(result), result.device) == (type(example), example.device)
+        assert_allclose(to_host(unwrap(result)).astype(float), expected, atol=1e-6)
+    assert_array_equal(
+        np.asarray(octvox.voxelize(example[:, :3], 4)), octvox.voxelize(points[:, :3], 4)
+    )
+
+
+def test_tensors_with_gradients_or_bfloat16():
+    torch = pytest.importorskip("torch")
+    points = torch.nn.Parameter(torch.tensor([[0, 0, 0], [1.5, 1, 1]], dtype=torch.bfloat16))
+    assert octvox.voxelize(points, 1, centroids=True).centroids.tolist() == [[0.75, 0.5, 0.5]]
+
+
+def test_jax_never_narrows_a_value_silently():
+    jax = pytest.importorskip("jax")
+    points = jax.numpy.zeros((3, 3))
+    rgb = {"rgb": np.array([0, 0, 1])}
+    assert octvox.voxelize(points, 1).counts.dtype == np.int32
+    with pytest.raises(ValueError, match="jax_enable_x64"):
+        octvox.voxelize(points, 1, features=rgb)
+    with pytest.raises(ValueError, match="jax_enable_x64"):
+        _ = octvox.voxelize(points + 1e10, voxel_size=1).offset
+    with jax.enable_x64():
+        assert octvox.voxelize(points, 1, features=rgb).features["rgb"].tolist() == [1 / 3]
+
+
+def test_jax_bfloat16_and_tracers():
+    jax = pytest.importorskip("jax")
+    points = jax.numpy.ones((3, 3), "bfloat16")
+    assert octvox.voxelize(points, 1).counts.tolist() == [3]
+    with pytest.raises(ValueError, match="outside jit"):
+        jax.jit(lambda p: octvox.voxelize(p, 1).counts)(points)
+
+
+def test_an_array_still_being_written_on_another_stream():
+    torch = gpu_library("torch")
+    points = torch.zeros((1000, 3), device="cuda")
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(10**9)
+        points += 1.5
+        grid = octvox.voxelize(points, voxel_size=1, centroids=True)
+        assert grid.centroids.tolist() == [[1.5, 1.5, 1.5]]

@@ -1,0 +1,52 @@
+"""Peak memory beyond the results, as the operating system counts it."""
+
+import sys
+
+import pytest
+
+from tests.support import run_python
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+MEASURE = """
+    import re, numpy as np, octvox
+
+    def kilobytes(field):
+        return int(re.search(field + r":\\s+(\\d+)", open("/proc/self/status").read())[1])
+
+    def call(points, label):
+        return octvox.voxelize(points, {arguments})
+
+    rng = np.random.default_rng(0)
+    points, label = rng.random(({rows}, 3), np.float32), rng.integers(0, 9, {rows}, np.uint8)
+    points[0] = {first}
+    call(points[:2000], label[:2000])  # Compiles Numba's kernels.
+    with open("/proc/self/clear_refs", "w") as file:
+        file.write("5")  # Resets the peak.
+    before = kilobytes("VmRSS")
+    grid = call(points, label)
+    arrays = [*vars(grid).values(), *grid.features.values()]
+    print(1024 * (kilobytes("VmHWM") - before) - sum(getattr(a, "nbytes", 0) for a in arrays))
+"""
+MEANS = "centroids=True, normals=points, inverse=True"
+MODE = "features={'label': label}, reduce='mode'"
+
+
+def extra_bytes(backend, rows, arguments, first=0):
+    code = MEASURE.format(rows=rows, arguments=arguments, first=first)
+    return int(run_python(code, OCTVOX_BACKEND=backend, OCTVOX_NUM_THREADS="4").stdout)
+
+
+@pytest.mark.parametrize(
+    ("size", "first"),
+    [("128", 0), ("voxel_size=0.001", 0), ("voxel_size=0.001", 1e5)],
+    ids=["largest table", "sorted", "wide"],
+)
+def test_under_32_bytes_a_point(cpu_backend, size, first):
+    rows = 3_000_000
+    assert extra_bytes(cpu_backend, rows, f"{size}, {MEANS}, {MODE}", first) < 32 * rows
+
+
+def test_a_small_grid_takes_nothing_for_each_point(cpu_backend):
+    arguments = f"16, {MEANS}, {MODE}" if cpu_backend == "native" else f"16, {MEANS}"
+    assert extra_bytes(cpu_backend, 16_000_000, arguments) < 16_000_000

@@ -1,0 +1,68 @@
+// octvox._checking: octvox._cuda's kernels and executor on the checking device, with NumPy
+// arrays in the place of CuPy's.
+#include <pybind11/stl.h>
+
+#include "bindings/device_arrays.hpp"
+#include "bindings/kernels.hpp"
+#include "cuda/executor.hpp"
+#include "device.hpp"
+
+namespace octvox::bindings {
+namespace {
+
+class CheckingRuntime {
+ public:
+  explicit CheckingRuntime(py::handle context) : context_(context) {}
+
+  cuda::Executor<checking::Device>& executor() { return executor_; }
+
+  // Copies just the bytes that the array spans, so reading past them fails.
+  Array array(py::handle object) {
+    Array array = array_at(py::array::ensure(object).data(), object);
+    const bool empty = array.rows == 0 || array.columns == 0;
+    const int64_t down = (array.rows - 1) * array.row_stride * array.dtype.bytes;
+    const int64_t across = (array.columns - 1) * array.column_stride * array.dtype.bytes;
+    const int64_t before = empty ? 0 : -lesser<int64_t>(down, 0) - lesser<int64_t>(across, 0);
+    const int64_t bytes = empty ? 0 : std::abs(down) + std::abs(across) + array.dtype.bytes;
+    const Buffer<char>& copy = inputs_.emplace_back(executor_.allocate<char>(bytes));
+    executor_.copy(copy.data, static_cast<const char*>(array.data) - before, bytes);
+    array.data = copy.data + before;
+    return array;
+  }
+
+  py::object wrap(const Output& output) {
+    const int64_t bytes = output.buffer.size * output.dtype.bytes;
+    py::array memory = context_.attr("allocate")(bytes);
+    executor_.copy(memory.mutable_data(), output.buffer.data, bytes);
+    return view_as(context_, memory, output);
+  }
+
+ private:
+  py::handle context_;
+  cuda::Executor<checking::Device> executor_;
+  std::vector<Buffer<char>> inputs_;
+};
+
+// A running total of eight ones, which ends in 8, with one mistake planted in it by name.
+int64_t count_to_eight(const std::string& fault) {
+  checking::Device device;
+  const Buffer<int64_t> buffer = device.allocate<int64_t>(8);
+  volatile int64_t* const totals = buffer.data;
+  if (fault == "host access") totals[0] = 0;
+  if (fault != "no initial value") {
+    device.for_each(fault == "overrun" ? 9 : 8, [=](int64_t i) { totals[i] = 0; });
+  }
+  device.for_each(8, [&](int64_t i) {
+    totals[i] = totals[i] + 1 + (fault == "order" && i > 0 ? totals[i - 1] : i);
+  });
+  return device.read(buffer.data + 7);
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_checking, scope) {
+  define_kernels<CheckingRuntime>(scope);
+  scope.def("count_to_eight", &count_to_eight, py::arg("fault"));
+}
+
+}  // namespace octvox::bindings

@@ -1,0 +1,71 @@
+from types import SimpleNamespace
+
+import hypothesis
+import numpy as np
+import pytest
+
+import octvox
+from octvox import backends
+from octvox.backends.cuda import CudaBackend
+from tests.support import compiled
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+# As much of CuPy as the CUDA back end uses, played by NumPy.
+STAND_IN_CUPY = SimpleNamespace(
+    asarray=np.asarray,
+    empty=np.empty,
+    ndarray=np.ndarray,
+    cuda=SimpleNamespace(
+        Device=lambda: SimpleNamespace(id=0), get_current_stream=lambda: SimpleNamespace(ptr=0)
+    ),
+)
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes `backend` runs on each one, at each level that this machine has."""
+    if "backend" in metafunc.fixturenames:
+        available = octvox.available_backends()
+        levels = compiled("_native").supported_levels() if "native" in available else ["baseline"]
+        variants = [*(f"native-{level}" for level in levels), "numba", "cuda-checked"]
+        metafunc.parametrize("backend", variants + ["cuda"] * ("cuda" in available), indirect=True)
+
+
+@pytest.fixture
+def backend(request, monkeypatch):
+    """Makes a back end the default for host arrays, and gives its name."""
+    name, _, variant = request.param.partition("-")
+    monkeypatch.setenv("OCTVOX_BACKEND", name)
+    if name == "native":
+        native = compiled("_native")
+        native.set_level(variant)
+        request.addfinalizer(lambda: native.set_level(native.supported_levels()[-1]))
+    if variant == "checked":
+        checked = CudaBackend(compiled("_checking"), STAND_IN_CUPY)
+        monkeypatch.setitem(backends._loaded, "cuda", checked)
+    return name
+
+
+@pytest.fixture(params=["native", "numba"])
+def cpu_backend(request):
+    if request.param == "native":
+        compiled("_native")
+    return request.param
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+@pytest.fixture(autouse=True)
+def _default_threads():
+    yield
+    octvox.set_num_threads(None)

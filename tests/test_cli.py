@@ -1,0 +1,116 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from octvox.cli import main
+from tests.support import ROOT, data_file
+
+FIELDS = "x,y,z,intensity,scalar_Classification,source,../height"
+
+
+@pytest.fixture
+def scan(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    x, zeros = [0.1, 0.2, 0.3, 5.5, np.nan], np.zeros(5)
+    columns = [x, zeros, zeros, [1, 2, 6, 9, 9], [2.0, 2, 8, 6, 6], [4, 7, 7, 1, 1], x]
+    np.save("scan.npy", np.rec.fromarrays(columns, names=FIELDS))
+    return "scan.npy"
+
+
+@pytest.fixture
+def summary(capsys):
+    def summary(*arguments):
+        assert main([*map(str, arguments), "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return summary
+
+
+def test_voxelize(summary, scan):
+    result = summary("voxelize", scan, "--voxel-size", "1")
+    assert [result[key] for key in ["points", "voxels", "dropped", "shape"]] == [5, 2, 1, [6, 1, 1]]
+    result = summary("voxelize", scan, "-r", 2, 3, 4, "--bounds", -1, -1, -1, 1, 2, 3)
+    assert [result[key] for key in ["voxels", "dropped", "voxel_size"]] == [1, 2, [1, 1, 1]]
+    assert summary("voxelize", scan, "-r", 2, "--bounds", -8, 8)["origin"] == [-8, -8, -8]
+
+
+def test_attributes_get_fitting_reductions(summary, scan):
+    summary("voxelize", scan, "-s", 1, "-o", "grid.npz")
+    with np.load("grid.npz") as grid:
+        assert grid["counts"].tolist() == [3, 1]
+        assert grid["feature_intensity"].tolist() == [3, 9]
+        assert grid["feature_scalar_Classification"].tolist() == [2, 6]
+        assert grid["feature_source"].tolist() == [7, 1]
+        assert grid["feature_..%2Fheight"].tolist() == grid["centroids"][:, 0].tolist()
+    summary("voxelize", scan, "-s", 1, "-o", "grid.npz", "--reduce", "intensity=max")
+    with np.load("grid.npz") as grid:
+        assert grid["feature_intensity"].tolist() == [6, 9]
+
+
+def test_a_failed_write_leaves_the_earlier_file(scan, tmp_path, monkeypatch, capsys):
+    def full_disk(file, **_):
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "grid.npz").write_text("earlier")
+    monkeypatch.setattr(np, "savez", full_disk)
+    assert main(["voxelize", scan, "-r", "4", "-o", "grid.npz"]) == 1
+    assert capsys.readouterr().err == "octvox voxelize: grid.npz: No space left on device\n"
+    assert (tmp_path / "grid.npz").read_text() == "earlier"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["grid.npz", scan]
+
+
+def test_info(summary, scan):
+    result = summary("info", scan)
+    assert (result["points"], result["min"], result["max"]) == (5, [0.1, 0, 0], [5.5, 0, 0])
+    np.save("empty.npy", np.zeros((0, 3)))
+    assert summary("info", "empty.npy")["min"] is None
+    assert "numba" in summary("info")["backends"]
+
+
+def test_names_in_a_file_cannot_steer_the_terminal(scan, capsys):
+    np.save(scan, np.zeros(1, [(name, float) for name in ["x", "y", "z", "\x1b[2J"]]))
+    assert main(["info", scan]) == 0
+    assert r"\x1b[2J (float64)" in capsys.readouterr().out
+
+
+def test_demo(summary, capsys):
+    assert main(["demo", "--points", "50000"]) == 0
+    picture, _, table = capsys.readouterr().out.partition("\n\n")
+    assert len(picture.splitlines()) > 20
+    assert len(set(picture)) > 8
+    assert "points per second" in table
+    assert summary("demo", "--points", 100)["points"] == 100
+
+
+def test_a_real_survey(summary):
+    result = summary("voxelize", data_file("scans/bcts_3.laz"), "--voxel-size", 0.5)
+    assert (result["points"], result["voxels"]) == (887_254, 637_211)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "required"),
+        ("voxelize none.ply -r 4", "none.ply: No such file"),
+        ("voxelize {} -r 4 -s 1", "not allowed with"),
+        ("voxelize {} -r 0", "whole number"),
+        ("voxelize {} -r 4 4", "three numbers"),
+        ("voxelize {} -s 1e-12", "over the limit"),
+        ("voxelize {} -r 4 --bounds 1 2 3", "LO HI"),
+        ("voxelize {} -r 4 --reduce colour=max", "the attributes are"),
+        ("voxelize {} -r 4 --reduce intensity=median", "is not NAME=mean"),
+        ("voxelize {} -r 4 -o grid.txt", "must end in .npz"),
+        ("voxelize {} -r 4 -o none/grid.npz", "none/grid.npz: No such file"),
+        ("demo --points 0", "at least 1"),
+    ],
+)
+def test_a_mistake_gets_one_line(scan, tmp_path, arguments, message):
+    command = [sys.executable, "-m", "octvox", *arguments.format(tmp_path / scan).split()]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
+    assert (done.returncode > 0, done.stdout) == (True, "")
+    [line] = done.stderr.splitlines()
+    assert message in line
