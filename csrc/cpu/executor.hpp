@@ -8,6 +8,7 @@
 #include "cpu/point_kernels.hpp"
 #include "cpu/radix_sort.hpp"
 #include "cpu/segments.hpp"
+#include "cpu/select.hpp"
 #include "cpu/tables.hpp"
 
 namespace octvox::cpu {
@@ -49,28 +50,7 @@ class Executor {
 
   template <class Keep>
   Buffer<int32_t> select(int64_t count, const Keep& keep) {
-    const Buffer<std::uint8_t> flags = allocate<std::uint8_t>(count);
-    std::vector<int32_t> offsets(divide_up(count, chunk) + 1);
-    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {
-      with_simd([&, begin, end](auto) {
-        const Keep test = keep;
-        std::uint8_t* __restrict const out = flags.data;
-        // Peeling the first element frees the loop of a test for i == 0, so it can vectorise.
-        int32_t kept = out[begin] = test(begin);
-        for (int64_t i = greater<int64_t>(begin + 1, 1), stop = end; i < stop; ++i)
-          kept += out[i] = test(i);
-        offsets[begin / chunk + 1] = kept;
-      });
-    });
-    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    Buffer<int32_t> chosen = allocate<int32_t>(offsets.back());
-    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t, int) {
-      int32_t* out = chosen.data + offsets[begin / chunk];
-      const int32_t* const stop = chosen.data + offsets[begin / chunk + 1];
-      const std::uint8_t* const kept = flags.data;
-      for (int64_t i = begin; out < stop; out += kept[i++]) *out = static_cast<int32_t>(i);
-    });
-    return chosen;
+    return cpu::select(team_, count, keep);
   }
 
   template <class State, class StateOf>

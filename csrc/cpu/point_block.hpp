@@ -43,7 +43,6 @@ void transpose_rows(const T* rows, int64_t stride, T* x, T* y, T* z) {
   const auto at = [&](int row, int column) {
     return load_lanes<T, bytes>(rows + row * stride + column, stride * int64_t{16 / sizeof(T)});
   };
-  const auto store = [](T* to, Vector<T, bytes> column) { std::memcpy(to, &column, bytes); };
   if constexpr (sizeof(T) == 4) {
     const auto a = at(0, 0), b = at(1, 0), c = at(2, 0), d = at(3, 0);
     const auto xy_ab = shuffle_lanes<0, 4, 1, 5>(a, b), xy_cd = shuffle_lanes<0, 4, 1, 5>(c, d);
@@ -60,14 +59,14 @@ void transpose_rows(const T* rows, int64_t stride, T* x, T* y, T* z) {
 }
 #endif
 
-template <class T, int bytes>
+template <class T>
 class PointBlock {
  public:
   const T *x, *y, *z;
 
-  // `count` is at most block_rows.
-  PointBlock(const Array& array, int64_t first, int64_t count) {
-    const View<T> points = array.as<T>();
+  // `count` rows, at most block_rows, out of the `rows` that there are.
+  template <int bytes>
+  PointBlock(VectorBytes<bytes>, View<T> points, [[maybe_unused]] int64_t rows, int64_t first, int64_t count) {
     if (points.row_stride == 1) {
       x = &points(first, 0), y = &points(first, 1), z = &points(first, 2);
       return;
@@ -76,7 +75,7 @@ class PointBlock {
     int64_t i = 0;
 #if __has_builtin(__builtin_shufflevector)
     // The row that lies last in memory has nothing after it that is safe to read.
-    const bool holds_last = points.row_stride > 0 ? first + count == array.rows : first == 0;
+    const bool holds_last = points.row_stride > 0 ? first + count == rows : first == 0;
     if (points.column_stride == 1 && points.row_stride != 0 &&
         !(holds_last && points.row_stride < 0)) {
       constexpr int64_t lanes = bytes / sizeof(T);

@@ -13,6 +13,11 @@ void with_points(const Array& points, const Kernel& kernel) {
 }
 
 template <class T, int bytes>
+PointBlock<T> block_of(const Array& points, int64_t first, int64_t count) {
+  return {VectorBytes<bytes>{}, points.as<T>(), points.rows, first, count};
+}
+
+template <class T, int bytes>
 Box find_box(const Array& points, int64_t first, int64_t end) {
   using V = Vector<T, bytes>;
   constexpr int64_t lanes = bytes / sizeof(T);
@@ -21,7 +26,7 @@ Box find_box(const Array& points, int64_t first, int64_t end) {
   Box box;
   for (; first < end; first += block_rows) {
     const int64_t count = lesser(block_rows, end - first);
-    const PointBlock<T, bytes> block(points, first, count);
+    const auto block = block_of<T, bytes>(points, first, count);
     int64_t i = 0;
     for (; i + lanes <= count; i += lanes) {
       const V point[3] = {load<V>(block.x + i), load<V>(block.y + i), load<V>(block.z + i)};
@@ -50,7 +55,7 @@ void find_keys(const CellKeys keys, int64_t first, int64_t count, uint32_t* __re
   int misses_left = guess ? 3 : 0;
   for (int64_t done = 0; done < count; done += block_rows) {
     const int64_t rows = lesser(block_rows, count - done);
-    const PointBlock<T, bytes> block(keys.points, first + done, rows);
+    const auto block = block_of<T, bytes>(keys.points, first + done, rows);
     if (misses_left > 0) {
       if (guess->fill(block.x, block.y, block.z, rows, out + done)) continue;
       --misses_left;
@@ -66,7 +71,7 @@ void find_entries(const CellEntries source, int64_t first, int64_t count,
                   uint64_t* __restrict out) {
   for (int64_t done = 0; done < count; done += block_rows) {
     const int64_t rows = lesser(block_rows, count - done);
-    const PointBlock<T, bytes> block(source.keys.points, first + done, rows);
+    const auto block = block_of<T, bytes>(source.keys.points, first + done, rows);
     for (int64_t i = 0; i < rows; ++i) {
       const uint64_t key = source.keys.of(block.x[i], block.y[i], block.z[i]);
       out[done + i] = source.format.entry(key, first + done + i);

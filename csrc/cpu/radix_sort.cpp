@@ -25,17 +25,33 @@ struct Digit {
   int shift, bits;
 
   int64_t bins() const { return int64_t{1} << bits; }
+  Digit after(int digits) const { return {shift + digits * bits, bits}; }
   uint64_t of(uint64_t entry) const { return (entry >> shift) & (bins() - 1); }
 };
 
-void count_digits(const uint64_t* entries, int64_t count, Digit digit, uint32_t* tally) {
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; ++i) ++tally[digit.of(entries[i])];
+// Counts several digits in one pass, so that their increments overlap.
+template <int digits>
+void count_digits(const uint64_t* entries, int64_t count, Digit first, uint32_t* tallies) {
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < count; ++i) {
+    const uint64_t entry = entries[i];
+    for (int d = 0; d < digits; ++d) ++tallies[d * first.bins() + first.after(d).of(entry)];
+  }
 }
 
+// Reading eight entries, then their places, then writing them, is twice as fast as doing one at
+// a time: no load has to wait behind a store whose address is still unknown.
 void scatter(const uint64_t* from, int64_t count, Digit digit, uint32_t* next, uint64_t* to) {
-#pragma GCC unroll 4
-  for (int64_t i = 0; i < count; ++i) to[next[digit.of(from[i])]++] = from[i];
+  constexpr int batch = 8;
+  int64_t i = 0;
+  for (; i + batch <= count; i += batch) {
+    uint64_t entries[batch];
+    uint32_t places[batch];
+    for (int k = 0; k < batch; ++k) entries[k] = from[i + k];
+    for (int k = 0; k < batch; ++k) places[k] = next[digit.of(entries[k])]++;
+    for (int k = 0; k < batch; ++k) to[places[k]] = entries[k];
+  }
+  for (; i < count; ++i) to[next[digit.of(from[i])]++] = from[i];
 }
 
 void insertion_sort(uint64_t* entries, int64_t count, int low_bit) {
@@ -55,19 +71,25 @@ void sort_run(uint64_t* entries, uint64_t* scratch, int64_t count, int low_bit, 
     for (int64_t i = 0; i < count; ++i) varying |= entries[i] ^ entries[0];
     const int bits = lesser<int>(high_bit, std::bit_width(varying)) - low_bit;
     if (bits <= 0) return;
-    const int64_t passes = divide_up(bits, lesser(widest_digit, bit_width(count)));
+    const int passes = static_cast<int>(divide_up(bits, lesser(widest_digit, bit_width(count))));
     const int digit_bits = static_cast<int>(divide_up(bits, passes));
 
     uint64_t *from = entries, *to = scratch;
-    uint32_t next[1 << widest_digit];
-    for (Digit digit{low_bit, digit_bits}; digit.shift < low_bit + bits;
-         digit.shift += digit_bits) {
-      if (digit.of(varying) == 0) continue;
-      std::fill_n(next, digit.bins(), 0);
-      count_digits(from, count, digit, next);
-      std::exclusive_scan(next, next + digit.bins(), next, uint32_t{0});
-      scatter(from, count, digit, next, to);
-      std::swap(from, to);
+    for (int done = 0; done < passes; done += 3) {
+      const Digit first = Digit{low_bit, digit_bits}.after(done);
+      const int digits = lesser(3, passes - done);
+      uint32_t tallies[3 << widest_digit];
+      std::fill_n(tallies, digits * first.bins(), 0);
+      if (digits == 1) count_digits<1>(from, count, first, tallies);
+      if (digits == 2) count_digits<2>(from, count, first, tallies);
+      if (digits == 3) count_digits<3>(from, count, first, tallies);
+      for (int d = 0; d < digits; ++d) {
+        if (first.after(d).of(varying) == 0) continue;
+        uint32_t* const next = tallies + d * first.bins();
+        std::exclusive_scan(next, next + first.bins(), next, uint32_t{0});
+        scatter(from, count, first.after(d), next, to);
+        std::swap(from, to);
+      }
     }
     if (from != entries) std::copy_n(from, count, entries);
   });
@@ -132,7 +154,7 @@ class Sorter {
         team_.interrupts->poll();
         const int64_t rows = lesser(step, end - begin);
         source(begin, rows, from + begin);
-        with_simd([=](auto) { count_digits(from + begin, rows, digit, tally); });
+        with_simd([=](auto) { count_digits<1>(from + begin, rows, digit, tally); });
       }
     });
 

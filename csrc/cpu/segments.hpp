@@ -6,6 +6,7 @@
 
 #include "cpu/simd.hpp"
 #include "cpu/team.hpp"
+#include "cpu/vector_sums.hpp"
 #include "ops/executor.hpp"
 #include "rules/reducers.hpp"
 
@@ -99,6 +100,15 @@ void fold_block(const Segments segments, int64_t first, int64_t end, const RowOf
       reducer.finish(state, s, channel);
     }
   }
+}
+
+template <class RowOf, SumsVectors Reducer>
+void fold_segments(const Team& team, const Segments& segments, const RowOf& row_of,
+                   const Reducer& reducer) {
+  team.for_chunks(segments.end, 8 * segment_block, [&](int64_t begin, int64_t end, int) {
+    const int64_t first = segments.first_from(begin), stop = segments.first_from(end);
+    if (first < stop) with_simd([&]<int bytes>(VectorBytes<bytes>) { sum_segments<bytes>(segments, first, stop, row_of, reducer); });
+  });
 }
 
 template <class RowOf, class Reducer>

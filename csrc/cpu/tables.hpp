@@ -8,6 +8,7 @@
 #include "cpu/memory.hpp"
 #include "cpu/point_kernels.hpp"
 #include "cpu/team.hpp"
+#include "cpu/vector_sums.hpp"
 #include "rules/reducers.hpp"
 
 namespace octvox::cpu {
@@ -27,9 +28,9 @@ inline void tally_keys(const uint32_t* keys, int64_t count, uint32_t* tally) {
 
 template <class KeyOf>
 Buffer<uint32_t> histogram(const Team& team, int64_t rows, const KeyOf& key_of, int64_t bins) {
-  // Each worker has its own table, and all of them together take at most 16 bytes a row.
+  // Each worker has its own table, and all of them together take about 8 bytes a row at most.
   const Team counters{
-      static_cast<int>(std::clamp<int64_t>(4 * rows / bins, 1, team.sized_for(rows).threads)),
+      static_cast<int>(std::clamp<int64_t>(2 * rows / bins, 1, team.sized_for(rows).threads)),
       team.interrupts};
   std::vector<Buffer<uint32_t>> tables(counters.threads);
   const auto table_of = [&](int worker) {
@@ -55,6 +56,19 @@ Buffer<uint32_t> histogram(const Team& team, int64_t rows, const KeyOf& key_of, 
   return tables[0];
 }
 
+template <int, class Reducer>
+void add_to_table(const Reducer reducer, int64_t first, int64_t count,
+                  const int32_t* voxels, typename Reducer::State* table) {
+  if (reducer.channels == 1) {
+    for (int64_t i = 0; i < count; ++i) reducer.add(table[voxels[i]], first + i, 0);
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i) {
+    auto* const states = table + voxels[i] * reducer.channels;
+    for (int64_t c = 0; c < reducer.channels; ++c) reducer.add(states[c], first + i, c);
+  }
+}
+
 // Rows are cut into stripes, each folded into its own table, and the tables merged in order.
 // The stripes depend on the data alone, so the thread count changes no bit of the result.
 template <class Reducer>
@@ -67,12 +81,11 @@ bool fold_table(const Team& team, int64_t rows, const TableVoxels& voxel_of, int
   const int64_t table_bytes = greater<int64_t>(1, slots * sizeof(State));
   if (table_bytes > greater<int64_t>(8 * rows, 1 << 18)) return false;
   const int64_t stripes = std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(
-      lesser(16 * rows / table_bytes, rows / greater(shortest_stripe, 8 * voxels)), 1,
+      lesser(16 * rows / table_bytes, rows / greater(shortest_stripe, 2 * voxels)), 1,
       most_stripes)));
 
   const Buffer<State> tables = allocate<State>(stripes * slots);
   team.run(stripes, [&](int64_t stripe, int) {
-    const Reducer local = reducer;
     State* const table = tables.data + stripe * slots;
     std::uninitialized_fill_n(table, slots, State{});
     const int64_t end = rows * (stripe + 1) / stripes;
@@ -81,14 +94,9 @@ bool fold_table(const Team& team, int64_t rows, const TableVoxels& voxel_of, int
       const int64_t count = lesser(table_chunk, end - begin);
       alignas(64) int32_t voxel[table_chunk];
       fill(voxel_of, begin, count, voxel);
-      if (channels == 1) {
-        for (int64_t i = 0; i < count; ++i) local.add(table[voxel[i] + 1], begin + i, 0);
-        continue;
-      }
-      for (int64_t i = 0; i < count; ++i) {
-        State* const states = table + (voxel[i] + 1) * channels;
-        for (int64_t c = 0; c < channels; ++c) local.add(states[c], begin + i, c);
-      }
+      with_simd([&]<int bytes>(VectorBytes<bytes>) {
+        add_to_table<bytes>(reducer, begin, count, voxel, table + channels);
+      });
     }
   });
 

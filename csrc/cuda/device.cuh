@@ -70,14 +70,19 @@ class Gpu {
 
   template <class Keep>
   Buffer<int32_t> select(int64_t count, const Keep& keep) {
-    Buffer<int32_t> chosen = allocate<int32_t>(count);
-    if (count == 0) return chosen;
-    const Buffer<int32_t> total = allocate<int32_t>(1);
-    with_scratch([&](void* scratch, std::size_t& bytes) {
-      return cub::DeviceSelect::If(scratch, bytes, thrust::counting_iterator<int32_t>(0),
-                                   chosen.data, total.data, static_cast<int>(count), keep, stream_);
-    });
-    chosen.size = read(total.data);
+    Buffer<int32_t> chosen = allocate<int32_t>(count + 1);
+    int32_t* const out = chosen.data;
+    int32_t found = 0;
+    if (count > 0) {
+      const Buffer<int32_t> total = allocate<int32_t>(1);
+      with_scratch([&](void* scratch, std::size_t& bytes) {
+        return cub::DeviceSelect::If(scratch, bytes, thrust::counting_iterator<int32_t>(0), out,
+                                     total.data, static_cast<int>(count), keep, stream_);
+      });
+      found = read(total.data);
+    }
+    for_each(1, [=] OCTVOX_HD(int64_t) { out[found] = static_cast<int32_t>(count); });
+    chosen.size = found + int64_t{1};
     return chosen;
   }
 
@@ -89,14 +94,10 @@ class Gpu {
   }
 
   void sort_segments(Buffer<uint64_t>& words, const Segments& segments) {
-    const Buffer<int32_t> end_buffer = allocate<int32_t>(segments.count);
-    int32_t* const ends = end_buffer.data;
-    for_each(segments.count,
-             [=] OCTVOX_HD(int64_t s) { ends[s] = static_cast<int32_t>(segments.end_of(s)); });
     with_spare(words, [&](void* scratch, std::size_t& bytes, cub::DoubleBuffer<uint64_t>& keys) {
       return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, keys, static_cast<int>(words.size),
                                                 static_cast<int>(segments.count), segments.starts,
-                                                static_cast<const int32_t*>(ends), stream_);
+                                                segments.starts + 1, stream_);
     });
   }
 

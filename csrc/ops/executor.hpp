@@ -5,7 +5,7 @@
 //   read(pointer)                         one element, brought to the host
 //   for_each(n, f)                        f(i)
 //   transform(n, source, f)               f(i, source(i)), for sources worth computing in blocks
-//   select(n, keep)                       the ascending i with keep(i), as Buffer<int32_t>
+//   select(n, keep)                       the ascending i with keep(i), and then n, as int32
 //   reduce<State>(n, state_of)            the merge of every state_of(i), in any order
 //   bounding_box(points)                  a Box
 //   histogram(n, key_of, bins)            Buffer<uint32_t>
@@ -30,14 +30,14 @@ struct Buffer {
   int64_t size = 0;
 };
 
-// Segment s holds the positions from starts[s] up to the next start, or up to `end`.
+// Segment s holds the positions from starts[s] up to starts[s + 1], and the last ends at `end`.
 // None is empty.
 struct Segments {
   const int32_t* starts;
   int64_t count, end;
 
   OCTVOX_HD int64_t begin_of(int64_t s) const { return starts[s]; }
-  OCTVOX_HD int64_t end_of(int64_t s) const { return s + 1 < count ? starts[s + 1] : end; }
+  OCTVOX_HD int64_t end_of(int64_t s) const { return starts[s + 1]; }
 
   // The first segment that starts at or after a position.
   OCTVOX_HD int64_t first_from(int64_t position) const {
@@ -52,6 +52,10 @@ struct Segments {
     }
     return low;
   }
+};
+
+struct SamePosition {
+  OCTVOX_HD int64_t operator()(int64_t position) const { return position; }
 };
 
 // Counting in a table beats sorting while the table is no larger than a sort's scratch,

@@ -75,7 +75,7 @@ class Grouping {
     occupied_ =
         executor_.select(layout.dropped, [=] OCTVOX_HD(int64_t key) { return tally[key] != 0; });
     const int32_t* const keys = occupied_->data;
-    const Cells out = allocate_voxels(occupied_->size);
+    const Cells out = allocate_voxels(occupied_->size - 1);
     executor_.for_each(voxels(), [=] OCTVOX_HD(int64_t voxel) {
       out.write(voxel, layout, keys[voxel]);
       out.counts[voxel] = tally[keys[voxel]];

@@ -47,10 +47,6 @@ bool mode_by_counting(Executor& executor, Grouping<Executor>& grouping, View<T> 
   return true;
 }
 
-struct SamePosition {
-  OCTVOX_HD int64_t operator()(int64_t position) const { return position; }
-};
-
 template <class Executor, class T>
 void mode_by_sorting(Executor& executor, const SortedRows& sorted, View<T> values, T* out,
                      int64_t stride) {

@@ -22,7 +22,7 @@ struct SortedRows {
   Buffer<int32_t> starts;
   int64_t kept = 0;
 
-  Segments segments() const { return {starts.data, starts.size, kept}; }
+  Segments segments() const { return {starts.data, starts.size - 1, kept}; }
   RowAt row_at() const { return {entries.data, format}; }
 };
 

@@ -9,20 +9,19 @@ namespace octvox {
 inline constexpr double cancelled_length = 1e-12;
 
 // The unit vector with a count of one, or nothing for a zero or non-finite normal.
-OCTVOX_HD inline VectorSum unit_normal(double x, double y, double z) {
-  const double excess = (x * x + y * y) + z * z - 1;
-  double scale;
-  if (fabs(excess) < 1e-5) {
-    // Nearly all normals are unit already, and here the series for 1/sqrt is exact to rounding.
-    scale = 1 + excess * (0.375 * excess - 0.5);
-  } else {
-    // Dividing by the largest part first keeps the squares in range. 0/0 and inf/inf are NaN.
-    const double largest = greater(fabs(x), greater(fabs(y), fabs(z)));
-    x /= largest, y /= largest, z /= largest;
-    scale = 1 / sqrt((x * x + y * y) + z * z);
-    if (is_nan(scale)) return {};
+template <class T>
+OCTVOX_HD VectorSum unit_normal(T given_x, T given_y, T given_z) {
+  double x = given_x, y = given_y, z = given_z;
+  if constexpr (sizeof(T) == sizeof(double)) {
+    // An exact scaling that keeps the squares in range, as those of float32 always are.
+    const double size = fabs(x) + fabs(y) + fabs(z);
+    const double rescale = size > 0x1p400 ? 0x1p-600 : size < 0x1p-400 ? 0x1p600 : 1;
+    x *= rescale, y *= rescale, z *= rescale;
   }
-  return {{x * scale, y * scale, z * scale, 1.0}};
+  const double scale = 1 / sqrt((x * x + y * y) + z * z);
+  const bool usable = (scale > 0) & (scale < INFINITY);
+  x *= scale, y *= scale, z *= scale;
+  return {{usable ? x : 0, usable ? y : 0, usable ? z : 0, usable ? 1.0 : 0}};
 }
 
 template <class T>
@@ -32,17 +31,20 @@ struct MeanNormal {
   View<T> values;
   T *normals, *coherence;
 
+  OCTVOX_HD static VectorSum term(T x, T y, T z) { return unit_normal(x, y, z); }
+
   OCTVOX_HD void add(State& state, int64_t row, int64_t) const {
-    state.merge(unit_normal(values(row, 0), values(row, 1), values(row, 2)));
+    state.merge(term(values(row, 0), values(row, 1), values(row, 2)));
   }
 
   OCTVOX_HD void finish(const State& state, int64_t voxel, int64_t) const {
     const auto [x, y, z, count] = state.sums;
     const double length = sqrt((x * x + y * y) + z * z);
     const bool directed = length > cancelled_length * count;
-    const double scale = directed ? 1 / length : 0;
+    const double reciprocal = 1 / length, mean_length = lesser(length / count, 1.0);
+    const double scale = directed ? reciprocal : 0;
     for (int a = 0; a < 3; ++a) normals[3 * voxel + a] = static_cast<T>(state.sums[a] * scale);
-    coherence[voxel] = static_cast<T>(directed ? lesser(length / count, 1.0) : 0);
+    coherence[voxel] = static_cast<T>(directed ? mean_length : 0);
   }
 };
 

@@ -24,7 +24,8 @@ OCTVOX_HD bool is_wanted(const Reducer& reducer, [[maybe_unused]] int64_t voxel)
   }
 }
 
-// The sum of some 3-vectors, then how many there were.
+// The sum of some 3-vectors, then how many there were. A reducer with this state also has
+// term(x, y, z), which is what one row adds.
 struct VectorSum {
   double sums[4] = {};
 
@@ -40,8 +41,10 @@ struct Centroid {
   View<T> values;
   T* out;
 
+  OCTVOX_HD static VectorSum term(T x, T y, T z) { return {{x, y, z, 1.0}}; }
+
   OCTVOX_HD void add(State& state, int64_t row, int64_t) const {
-    state.merge({{values(row, 0), values(row, 1), values(row, 2), 1.0}});
+    state.merge(term(values(row, 0), values(row, 1), values(row, 2)));
   }
 
   OCTVOX_HD void finish(const State& state, int64_t voxel, int64_t) const {

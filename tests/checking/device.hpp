@@ -66,6 +66,7 @@ class Device {
       if (keep(i)) kept.push_back(static_cast<int32_t>(i));
     });
     std::sort(kept.begin(), kept.end());
+    kept.push_back(static_cast<int32_t>(count));
     Buffer<int32_t> chosen = allocate<int32_t>(std::ssize(kept));
     copy(chosen.data, kept.data(), kept.size() * sizeof(int32_t));
     return chosen;

@@ -1,0 +1,41 @@
+"""The inputs: generated clouds, and real scans where OCTVOX_DATA has them."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+import octvox
+from octvox.cli.demo import knot
+from tests.support import data_file
+
+# Generated clouds are in shuffled order. Each name has the voxel sizes that it is timed at.
+GENERATED = {
+    "knot 2k": (2_000, [0.2]),
+    "knot 120k": (120_000, [0.05]),
+    "knot 1M": (1_000_000, [0.01, 0.05]),
+    "knot 10M": (10_000_000, [0.01]),
+}
+REAL = {
+    "KITTI sweep": ("scans/kitti_000001.bin", [0.05, 0.2, 0.5]),
+    "aerial tile": ("scans/bcts_2.laz", [0.5, 2.0]),
+    "bunny scan": ("scans/bun000.ply", [0.002]),
+}
+VOXEL_SIZES = {name: sizes for name, (_, sizes) in (GENERATED | REAL).items()}
+
+
+class Cloud(NamedTuple):
+    points: np.ndarray
+    normals: np.ndarray
+
+
+@functools.lru_cache(maxsize=1)
+def load(name):
+    """Scans keep the precision and the memory layout that their readers give."""
+    if name in GENERATED:
+        return Cloud(*knot(GENERATED[name][0]))
+    points = octvox.read(data_file(REAL[name][0])).points
+    # The scans have no normals, so they get unit vectors that face one viewpoint.
+    towards = points.mean(axis=0) - points
+    towards /= np.linalg.norm(towards, axis=1, keepdims=True)
+    return Cloud(points, np.ascontiguousarray(towards, np.float32))

@@ -1,0 +1,35 @@
+"""Calling octvox's back ends for a benchmark."""
+
+import functools
+
+import numpy as np
+import pytest
+
+from octvox.backends import missing_backends
+from tests.support import compiled
+
+# "cuda" starts and ends on the GPU; "cuda + copies" starts and ends on the host.
+OURS = ["native", "numba", "cuda", "cuda + copies"]
+
+
+def ours(contender, function, points, **options):
+    """A call that returns once the work is done."""
+    backend = contender.split()[0]
+    if backend != "numba":
+        compiled(f"_{backend}")
+    if reason := missing_backends().get(backend):
+        pytest.skip(reason)
+    if contender != "cuda":
+        return functools.partial(function, points, backend=backend, **options)
+
+    import cupy
+
+    points = cupy.asarray(points)
+    options = {k: cupy.asarray(v) if isinstance(v, np.ndarray) else v for k, v in options.items()}
+
+    def call():
+        result = function(points, **options)
+        cupy.cuda.get_current_stream().synchronize()
+        return result
+
+    return call
