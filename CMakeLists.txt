@@ -38,8 +38,9 @@ endfunction()
 
 octvox_module(_native
   csrc/bindings/native.cpp
+  csrc/cpu/bounding_box.cpp
+  csrc/cpu/cell_keys.cpp
   csrc/cpu/memory.cpp
-  csrc/cpu/point_kernels.cpp
   csrc/cpu/pool.cpp
   csrc/cpu/radix_sort.cpp
   csrc/cpu/simd.cpp)

@@ -41,7 +41,9 @@ def time_means(measure, job, name, voxel_size, contender, with_normals):
     case = job, f"{name} at {voxel_size}", len(points), contender
     expected = octvox.voxelize(points, voxel_size=voxel_size, centroids=True)
     if contender in OURS:
-        call = ours(contender, octvox.voxelize, points, voxel_size=voxel_size, centroids=True, **extras)
+        call = ours(
+            contender, octvox.voxelize, points, voxel_size=voxel_size, centroids=True, **extras
+        )
         assert len(measure(*case, call)) == len(expected)
     else:
         # Open3D starts its lattice elsewhere, and small_gicp splits voxels between threads.
@@ -67,7 +69,12 @@ def test_centroids(measure, name, voxel_size, contender):
 @pytest.mark.parametrize(("count", "rows"), [(256, 1024), (32, 25_000)])
 def test_batch(measure, count, rows, contender):
     batch = clouds.load("knot 1M").points[: count * rows].reshape(count, rows, 3)
-    case = "voxelize_batch(clouds, 32).dense()", f"{count} knots of {rows:,}", count * rows, contender
+    case = (
+        "voxelize_batch(clouds, 32).dense()",
+        f"{count} knots of {rows:,}",
+        count * rows,
+        contender,
+    )
     expected = octvox.voxelize_batch(batch, 32).dense().reshape(count, -1).astype(int)
     if contender in OURS:
         call = ours(contender, lambda b, **o: octvox.voxelize_batch(b, 32, **o).dense(), batch)

@@ -1,3 +1,4 @@
+import sys
 from types import SimpleNamespace
 
 import hypothesis
@@ -44,9 +45,7 @@ def backend(request, monkeypatch):
     name, _, variant = request.param.partition("-")
     monkeypatch.setenv("OCTVOX_BACKEND", name)
     if name == "native":
-        native = compiled("_native")
-        native.set_level(variant)
-        request.addfinalizer(lambda: native.set_level(native.supported_levels()[-1]))
+        compiled("_native").set_level(variant)
     if variant == "checked":
         checked = CudaBackend(compiled("_checking"), STAND_IN_CUPY)
         monkeypatch.setitem(backends._loaded, "cuda", checked)
@@ -66,6 +65,8 @@ def rng():
 
 
 @pytest.fixture(autouse=True)
-def _default_threads():
+def _restore_defaults():
     yield
     octvox.set_num_threads(None)
+    if native := sys.modules.get("octvox._native"):
+        native.set_level(native.supported_levels()[-1])

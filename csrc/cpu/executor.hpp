@@ -4,6 +4,7 @@
 #include <numeric>
 #include <vector>
 
+#include "cpu/digits.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/point_kernels.hpp"
 #include "cpu/radix_sort.hpp"
@@ -86,7 +87,11 @@ class Executor {
   }
 
   void sort_segments(Buffer<uint64_t>& words, const Segments& segments) {
-    cpu::sort_segments(team_, words.data, segments);
+    for_segment_blocks(team_, segments, [&](int64_t first, int64_t end) {
+      for (int64_t s = first; s < end; ++s) {
+        sort_labels(words.data + segments.begin_of(s), segments.end_of(s) - segments.begin_of(s));
+      }
+    });
   }
 
   template <class F>

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include "ops/executor.hpp"
 
@@ -21,5 +22,23 @@ Buffer<T> allocate(int64_t count) {
   T* const data = static_cast<T*>(owner.get());
   return {std::move(owner), data, count};
 }
+
+// A buffer for each worker, made when that worker first asks.
+template <class T>
+class PerWorker {
+ public:
+  PerWorker(int workers, int64_t size) : size_(size), buffers_(workers) {}
+
+  const Buffer<T>& if_made(int worker) const { return buffers_[worker]; }
+
+  T* of(int worker) {
+    if (!buffers_[worker].data) buffers_[worker] = allocate<T>(size_);
+    return buffers_[worker].data;
+  }
+
+ private:
+  int64_t size_;
+  std::vector<Buffer<T>> buffers_;
+};
 
 }  // namespace octvox::cpu

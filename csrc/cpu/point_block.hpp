@@ -1,40 +1,17 @@
 // A block of points as three contiguous columns, whatever the caller's layout.
 #pragma once
 
-#include <cstdlib>
-#include <utility>
-
-#include "cpu/simd.hpp"
+#include "cpu/shuffles.hpp"
 #include "rules/array.hpp"
 
 namespace octvox::cpu {
 
 inline constexpr int64_t block_rows = 256;
 
-#if __has_builtin(__builtin_shufflevector)
-// 16 bytes from each of several places, `step` elements apart, side by side.
-template <class T, int bytes>
-Vector<T, bytes> load_lanes(const T* first, int64_t step) {
-  if constexpr (bytes == 16) {
-    return load<Vector<T, 16>>(first);
-  } else {
-    const auto low = load_lanes<T, bytes / 2>(first, step);
-    const auto high = load_lanes<T, bytes / 2>(first + bytes / 32 * step, step);
-    return [&]<int... i>(std::integer_sequence<int, i...>) {
-      return __builtin_shufflevector(low, high, i...);
-    }(std::make_integer_sequence<int, bytes / sizeof(T)>{});
-  }
-}
-
-// The same shuffle in each 16-byte lane. `picks` count through a's lane and on through b's.
-template <int... picks, class V>
-V shuffle_lanes(V a, V b) {
-  constexpr int lane = sizeof...(picks), size = sizeof(V) / sizeof(a[0]);
-  static constexpr int pick[] = {picks...};
-  return [&]<int... i>(std::integer_sequence<int, i...>) {
-    return __builtin_shufflevector(
-        a, b, (i / lane * lane + pick[i % lane] % lane + pick[i % lane] / lane * size)...);
-  }(std::make_integer_sequence<int, size>{});
+// Calls kernel(T{}, VectorBytes<n>{}) with the points' element type, at the current level.
+template <class Kernel>
+void with_points(const Array& points, const Kernel& kernel) {
+  visit_real(points, [&]<class T>(View<T>) { with_simd([&](auto bytes) { kernel(T{}, bytes); }); });
 }
 
 // Splits one vector's worth of rows into columns. A float32 row is read with one element more.
@@ -57,25 +34,23 @@ void transpose_rows(const T* rows, int64_t stride, T* x, T* y, T* z) {
     store(z, shuffle_lanes<1, 3>(at(0, 1), at(1, 1)));
   }
 }
-#endif
 
-template <class T>
+template <class T, int bytes>
 class PointBlock {
  public:
   const T *x, *y, *z;
 
-  // `count` rows, at most block_rows, out of the `rows` that there are.
-  template <int bytes>
-  PointBlock(VectorBytes<bytes>, View<T> points, [[maybe_unused]] int64_t rows, int64_t first, int64_t count) {
+  // `count` is at most block_rows.
+  PointBlock(const Array& array, int64_t first, int64_t count) {
+    const View<T> points = array.as<T>();
     if (points.row_stride == 1) {
       x = &points(first, 0), y = &points(first, 1), z = &points(first, 2);
       return;
     }
     x = columns_[0], y = columns_[1], z = columns_[2];
     int64_t i = 0;
-#if __has_builtin(__builtin_shufflevector)
     // The row that lies last in memory has nothing after it that is safe to read.
-    const bool holds_last = points.row_stride > 0 ? first + count == rows : first == 0;
+    const bool holds_last = points.row_stride > 0 ? first + count == array.rows : first == 0;
     if (points.column_stride == 1 && points.row_stride != 0 &&
         !(holds_last && points.row_stride < 0)) {
       constexpr int64_t lanes = bytes / sizeof(T);
@@ -84,7 +59,6 @@ class PointBlock {
                                  columns_[1] + i, columns_[2] + i);
       }
     }
-#endif
     for (; i < count; ++i) {
       for (int a = 0; a < 3; ++a) columns_[a][i] = points(first + i, a);
     }

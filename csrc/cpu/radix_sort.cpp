@@ -1,197 +1,169 @@
-// One pass splits on the top bits into runs that fit in cache. Low-digit passes sort each run.
+// One pass splits the entries on their top bits into runs that fit in cache, and each run is then
+// sorted there. Main memory is written twice and read once, however many bits there are.
 #include "cpu/radix_sort.hpp"
 
-#include <algorithm>
-#include <bit>
-#include <numeric>
-#include <utility>
 #include <vector>
 
+#include "cpu/digits.hpp"
 #include "cpu/memory.hpp"
-#include "cpu/segments.hpp"
 #include "cpu/simd.hpp"
+#include "cpu/streaks.hpp"
 
 namespace octvox::cpu {
 namespace {
 
-constexpr int widest_digit = 11;
 constexpr int64_t wanted_run = 2048;
 constexpr int64_t longest_run = 1 << 16;  // Longer ones are split again.
-constexpr int64_t shortest_radix_run = 24;
 
-int bit_width(int64_t count) { return std::bit_width(static_cast<uint64_t>(count)); }
+// What is sorted: the entries themselves, or streaks of them.
+struct Words {
+  int entry_low_bit;
+  bool are_streaks;
 
-struct Digit {
-  int shift, bits;
+  int extra_bits() const { return are_streaks ? streaks::length_bits : 0; }
 
-  int64_t bins() const { return int64_t{1} << bits; }
-  Digit after(int digits) const { return {shift + digits * bits, bits}; }
-  uint64_t of(uint64_t entry) const { return (entry >> shift) & (bins() - 1); }
+  uint64_t* write(const uint64_t* words, int64_t count, uint64_t* out, uint64_t* stop) const {
+    return are_streaks ? streaks::unpack(words, count, out, stop) : std::copy_n(words, count, out);
+  }
 };
 
-// Counts several digits in one pass, so that their increments overlap.
-template <int digits>
-void count_digits(const uint64_t* entries, int64_t count, Digit first, uint32_t* tallies) {
-#pragma GCC unroll 2
-  for (int64_t i = 0; i < count; ++i) {
-    const uint64_t entry = entries[i];
-    for (int d = 0; d < digits; ++d) ++tallies[d * first.bins() + first.after(d).of(entry)];
+// Whether packing streaks would pay, going by a few short samples.
+bool has_streaks(const EntrySource& source, int64_t count, int low_bit) {
+  constexpr int64_t samples = 8, length = 64;
+  int64_t words = 0;
+  for (int64_t s = 0; s < samples; ++s) {
+    uint64_t entries[length];
+    source((count - length) * (2 * s + 1) / (2 * samples), length, entries);
+    words += streaks::pack(entries, length, low_bit);
   }
+  return 3 * words < 2 * samples * length;
 }
 
-// Reading eight entries, then their places, then writing them, is twice as fast as doing one at
-// a time: no load has to wait behind a store whose address is still unknown.
-void scatter(const uint64_t* from, int64_t count, Digit digit, uint32_t* next, uint64_t* to) {
-  constexpr int batch = 8;
-  int64_t i = 0;
-  for (; i + batch <= count; i += batch) {
-    uint64_t entries[batch];
-    uint32_t places[batch];
-    for (int k = 0; k < batch; ++k) entries[k] = from[i + k];
-    for (int k = 0; k < batch; ++k) places[k] = next[digit.of(entries[k])]++;
-    for (int k = 0; k < batch; ++k) to[places[k]] = entries[k];
-  }
-  for (; i < count; ++i) to[next[digit.of(from[i])]++] = from[i];
-}
-
-void insertion_sort(uint64_t* entries, int64_t count, int low_bit) {
-  for (int64_t i = 1; i < count; ++i) {
-    const uint64_t entry = entries[i];
-    int64_t j = i;
-    for (; j > 0 && entries[j - 1] >> low_bit > entry >> low_bit; --j) entries[j] = entries[j - 1];
-    entries[j] = entry;
-  }
-}
-
-// Sorts entries whose bits from high_bit up are all the same.
-void sort_run(uint64_t* entries, uint64_t* scratch, int64_t count, int low_bit, int high_bit) {
-  if (count < shortest_radix_run) return insertion_sort(entries, count, low_bit);
-  with_simd([=](auto) {
-    uint64_t varying = 0;
-    for (int64_t i = 0; i < count; ++i) varying |= entries[i] ^ entries[0];
-    const int bits = lesser<int>(high_bit, std::bit_width(varying)) - low_bit;
-    if (bits <= 0) return;
-    const int passes = static_cast<int>(divide_up(bits, lesser(widest_digit, bit_width(count))));
-    const int digit_bits = static_cast<int>(divide_up(bits, passes));
-
-    uint64_t *from = entries, *to = scratch;
-    for (int done = 0; done < passes; done += 3) {
-      const Digit first = Digit{low_bit, digit_bits}.after(done);
-      const int digits = lesser(3, passes - done);
-      uint32_t tallies[3 << widest_digit];
-      std::fill_n(tallies, digits * first.bins(), 0);
-      if (digits == 1) count_digits<1>(from, count, first, tallies);
-      if (digits == 2) count_digits<2>(from, count, first, tallies);
-      if (digits == 3) count_digits<3>(from, count, first, tallies);
-      for (int d = 0; d < digits; ++d) {
-        if (first.after(d).of(varying) == 0) continue;
-        uint32_t* const next = tallies + d * first.bins();
-        std::exclusive_scan(next, next + first.bins(), next, uint32_t{0});
-        scatter(from, count, first.after(d), next, to);
-        std::swap(from, to);
-      }
-    }
-    if (from != entries) std::copy_n(from, count, entries);
-  });
-}
-
-class Sorter {
+// Words ordered by one digit within each chunk. A thread writes only its own chunks, and only
+// in cache: scattering across the whole array would have threads fight over its cache lines.
+class SplitChunks {
  public:
-  Sorter(const Team& team, int low_bit) : team_(team), low_bit_(low_bit), scratch_(team.threads) {}
-
-  // Sorts what `source` writes to `from` into `to`.
-  void sort(const EntrySource& source, uint64_t* from, uint64_t* to, int64_t count, int high_bit) {
-    const int bits =
-        lesser(high_bit - low_bit_, lesser(widest_digit, bit_width(count / wanted_run)));
-    const Digit digit{high_bit - bits, bits};
-    const std::vector<uint32_t> starts = split(source, from, to, count, digit);
-    if (digit.shift == low_bit_) return;
-
-    team_.run(digit.bins(), [&](int64_t bin, int worker) {
-      const int64_t length = starts[bin + 1] - starts[bin];
-      if (length > longest_run) return;
-      Buffer<uint64_t>& scratch = scratch_[worker];
-      if (!scratch.data) scratch = allocate<uint64_t>(longest_run);
-      sort_run(to + starts[bin], scratch.data, length, low_bit_, digit.shift);
+  SplitChunks(const Team& team, const EntrySource& source, uint64_t* store, int64_t count,
+              Digit digit, Words words)
+      : store_(store),
+        chunk_(std::clamp<int64_t>(64 * digit.bins(), 4096, longest_run / 2)),
+        chunks_(divide_up(count, chunk_)),
+        row_(digit.bins() + 16),
+        ends_(allocate<uint32_t>(chunks_ * row_)),
+        starts_(digit.bins() + 1) {
+    PerWorker<uint64_t> scratch(team.threads, chunk_);
+    std::vector<int32_t> sizes(team.threads * row_);
+    team.for_chunks(count, chunk_, [&](int64_t begin, int64_t end, int worker) {
+      uint64_t* const entries = scratch.of(worker);
+      source(begin, end - begin, entries);
+      with_simd([&](auto) {
+        split(begin / chunk_, entries, end - begin, digit, words, &sizes[worker * row_]);
+      });
     });
     for (int64_t bin = 0; bin < digit.bins(); ++bin) {
-      const int64_t length = starts[bin + 1] - starts[bin];
-      if (length <= longest_run) continue;
-      uint64_t* const run = to + starts[bin];
-      const auto copy_run = [run](int64_t first, int64_t rows, uint64_t* out) {
-        std::copy_n(run + first, rows, out);
-      };
-      const int run_high_bit = highest_varying_bit(run, length);
-      if (run_high_bit > low_bit_) sort(copy_run, from + starts[bin], run, length, run_high_bit);
+      starts_[bin + 1] = starts_[bin];
+      for (int w = 0; w < team.threads; ++w) starts_[bin + 1] += sizes[w * row_ + bin];
+    }
+  }
+
+  // Where each bin's entries go in the sorted order. Here a segment may be empty.
+  Segments runs() const { return {starts_.data(), std::ssize(starts_) - 1, starts_.back()}; }
+
+  // f(words, count) for each chunk's part of a bin, in order.
+  template <class F>
+  void for_pieces(int64_t bin, const F& f) const {
+    for (int64_t c = 0; c < chunks_; ++c) {
+      const int64_t later = lesser(c + 4, chunks_ - 1);
+      const uint64_t* const piece = store_ + later * chunk_ + ends_of(later)[bin - 1];
+      for (int line = 0; line < 8; ++line) __builtin_prefetch(piece + 8 * line);
+      f(store_ + c * chunk_ + ends_of(c)[bin - 1], ends_of(c)[bin] - ends_of(c)[bin - 1]);
     }
   }
 
  private:
-  int highest_varying_bit(const uint64_t* entries, int64_t count) const {
-    std::vector<uint64_t> varying(team_.threads);
-    team_.for_chunks(count, 1 << 14, [&](int64_t begin, int64_t end, int worker) {
-      uint64_t bits = 0;
-      for (int64_t i = begin; i < end; ++i) bits |= entries[i] ^ entries[0];
-      varying[worker] |= bits;
-    });
-    return std::bit_width(std::reduce(varying.begin(), varying.end(), uint64_t{0}, std::bit_or{}));
-  }
-
-  // A stable pass on one digit. Returns where each bin starts, and the end.
-  std::vector<uint32_t> split(const EntrySource& source, uint64_t* from, uint64_t* to,
-                              int64_t count, Digit digit) const {
-    constexpr int64_t step = 2048;
-    const int64_t bins = digit.bins();
-    const int64_t chunk = greater<int64_t>(2 * step, divide_up(count, 8 * team_.threads));
-    const int64_t chunks = divide_up(count, chunk);
-    const int64_t row = bins + 16;  // No two chunks share a cache line.
-    const Buffer<uint32_t> next = allocate<uint32_t>(chunks * row);
-
-    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {
-      uint32_t* const tally = next.data + begin / chunk * row;
-      std::fill_n(tally, bins, 0);
-      for (; begin < end; begin += step) {
-        team_.interrupts->poll();
-        const int64_t rows = lesser(step, end - begin);
-        source(begin, rows, from + begin);
-        with_simd([=](auto) { count_digits<1>(from + begin, rows, digit, tally); });
+  // Adds the number of entries in each bin to `sizes`.
+  void split(int64_t chunk, uint64_t* entries, int64_t count, Digit digit, Words words,
+             int32_t* sizes) const {
+    uint32_t* const tally = ends_of(chunk);
+    std::fill_n(tally - 1, digit.bins() + 1, 0);
+    if (words.are_streaks) {
+      count = streaks::pack(entries, count, words.entry_low_bit);
+      digit.shift += words.extra_bits();
+      for (int64_t i = 0; i < count; ++i) {
+        const uint64_t bin = digit.of(entries[i]);
+        ++tally[bin];
+        sizes[bin] += static_cast<int32_t>(streaks::length_of(entries[i]));
       }
-    });
-
-    std::vector<uint32_t> starts(bins + 1);
-    uint32_t total = 0;
-    for (int64_t bin = 0; bin < bins; ++bin) {
-      for (int64_t c = 0; c < chunks; ++c) total += std::exchange(next.data[c * row + bin], total);
-      starts[bin + 1] = total;
+    } else {
+      count_digits<1>(entries, count, digit, tally);
+      for (int64_t bin = 0; bin < digit.bins(); ++bin) sizes[bin] += tally[bin];
     }
-
-    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {
-      uint32_t* const cursors = next.data + begin / chunk * row;
-      for (; begin < end; begin += step) {
-        team_.interrupts->poll();
-        with_simd(
-            [=](auto) { scatter(from + begin, lesser(step, end - begin), digit, cursors, to); });
-      }
-    });
-    return starts;
+    scatter(entries, count, digit, tally, store_ + chunk * chunk_);
   }
 
-  Team team_;
-  int low_bit_;
-  std::vector<Buffer<uint64_t>> scratch_;  // One for each worker.
+  // Where each bin ends within a chunk. A zero comes before the first.
+  uint32_t* ends_of(int64_t chunk) const { return ends_.data + chunk * row_ + 1; }
+
+  uint64_t* store_;
+  int64_t chunk_, chunks_;
+  int64_t row_;  // Padded, so that no two threads' tallies share a cache line.
+  Buffer<uint32_t> ends_;
+  std::vector<int32_t> starts_;
 };
 
-void sort_words(uint64_t* words, int64_t count) {
-  if (count < shortest_radix_run) return insertion_sort(words, count, 0);
-  const auto [least_at, greatest_at] = std::minmax_element(words, words + count);
-  const uint64_t least = *least_at, spread = *greatest_at - least;
-  constexpr uint64_t most_labels = 256;
-  if (spread >= most_labels) return std::sort(words, words + count);
-  uint32_t tally[most_labels];
-  std::fill_n(tally, spread + 1, 0);
-  for (int64_t i = 0; i < count; ++i) ++tally[words[i] - least];
-  for (uint64_t label = 0; label <= spread; ++label) {
-    words = std::fill_n(words, tally[label], least + label);
+// Writes every run to its place in `out`, sorted unless it is too long for the cache.
+void finish_runs(const Team& team, const SplitChunks& split, Words words, uint64_t* out) {
+  const Segments runs = split.runs();
+  PerWorker<uint64_t> scratch(team.threads, 2 * lesser(runs.end, longest_run));
+  // Shared out by position, so that a thread sorts what it goes on to read in later passes.
+  team.for_chunks(runs.end, wanted_run, [&](int64_t begin, int64_t end, int worker) {
+    for (int64_t run = runs.first_from(begin); runs.begin_of(run) < end; ++run) {
+      uint64_t *target = out + runs.begin_of(run), *const stop = out + runs.end_of(run);
+      if (stop - target > longest_run) {
+        split.for_pieces(run, [&](const uint64_t* piece, int64_t count) {
+          target = words.write(piece, count, target, stop);
+        });
+      } else if (target < stop) {
+        uint64_t *const first = scratch.of(worker), *last = first;
+        split.for_pieces(run, [&](const uint64_t* piece, int64_t count) {
+          last = std::copy_n(piece, count, last);
+        });
+        with_simd([&](auto) {
+          const int low_bit = words.entry_low_bit + words.extra_bits();
+          words.write(sort_in_cache(first, last, last - first, low_bit), last - first, target,
+                      stop);
+        });
+      }
+    }
+  });
+}
+
+int highest_varying_bit(const Team& team, const uint64_t* entries, int64_t count) {
+  std::vector<uint64_t> varying(team.threads);
+  team.for_chunks(count, 1 << 14, [&](int64_t begin, int64_t end, int worker) {
+    varying[worker] |= varying_bits(entries + begin, end - begin, entries[0]);
+  });
+  return bit_width(std::reduce(varying.begin(), varying.end(), uint64_t{0}, std::bit_or{}));
+}
+
+// The source is read in full before `out` is written, so it may read from there.
+void sort_into(const Team& team, const EntrySource& source, uint64_t* store, uint64_t* out,
+               int64_t count, int low_bit, int high_bit, bool streaks_fit) {
+  const int bits = std::min({high_bit - low_bit, widest_digit, bit_width(count / wanted_run)});
+  const Words words{low_bit, streaks_fit && has_streaks(source, count, low_bit)};
+  const SplitChunks split(team, source, store, count, {high_bit - bits, bits}, words);
+  finish_runs(team, split, words, out);
+
+  const Segments runs = split.runs();
+  for (int64_t run = 0; run < runs.count; ++run) {
+    uint64_t* const entries = out + runs.begin_of(run);
+    const int64_t length = runs.end_of(run) - runs.begin_of(run);
+    if (length <= longest_run) continue;
+    const int top = highest_varying_bit(team, entries, length);
+    const auto copy = [entries](int64_t first, int64_t rows, uint64_t* to) {
+      std::copy_n(entries + first, rows, to);
+    };
+    if (top > low_bit) sort_into(team, copy, store, entries, length, low_bit, top, streaks_fit);
   }
 }
 
@@ -199,23 +171,17 @@ void sort_words(uint64_t* words, int64_t count) {
 
 Buffer<uint64_t> radix_sort(const Team& team, int64_t count, const EntrySource& source, int low_bit,
                             int high_bit) {
-  Buffer<uint64_t> sorted = allocate<uint64_t>(count);
-  const Buffer<uint64_t> scratch = allocate<uint64_t>(count);
+  const Buffer<uint64_t> first = allocate<uint64_t>(count), second = allocate<uint64_t>(count);
+  uint64_t* sorted = first.data;
   if (count < 2 * Team::elements_a_worker) {
-    source(0, count, sorted.data);
-    sort_run(sorted.data, scratch.data, count, low_bit, high_bit);
+    source(0, count, first.data);
+    with_simd([&](auto) { sorted = sort_in_cache(first.data, second.data, count, low_bit); });
   } else {
-    Sorter(team.sized_for(count), low_bit).sort(source, scratch.data, sorted.data, count, high_bit);
+    const bool streaks_fit = high_bit + streaks::length_bits <= 64;
+    sort_into(team.sized_for(count), source, second.data, first.data, count, low_bit, high_bit,
+              streaks_fit);
   }
-  return sorted;
-}
-
-void sort_segments(const Team& team, uint64_t* words, const Segments& segments) {
-  for_segment_blocks(team, segments, [&](int64_t first, int64_t end) {
-    for (int64_t s = first; s < end; ++s) {
-      sort_words(words + segments.begin_of(s), segments.end_of(s) - segments.begin_of(s));
-    }
-  });
+  return sorted == first.data ? first : second;
 }
 
 }  // namespace octvox::cpu

@@ -15,7 +15,4 @@ using EntrySource = std::function<void(int64_t first, int64_t count, uint64_t* o
 Buffer<uint64_t> radix_sort(const Team& team, int64_t count, const EntrySource& source, int low_bit,
                             int high_bit);
 
-// Sorts the whole words of each segment in place.
-void sort_segments(const Team& team, uint64_t* words, const Segments& segments);
-
 }  // namespace octvox::cpu

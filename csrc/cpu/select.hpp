@@ -38,7 +38,8 @@ int32_t note_kept(const Keep keep, int64_t begin, int64_t end, std::uint8_t* __r
   int32_t kept = 0;
   for (int64_t byte = 0; 8 * byte < end - begin; ++byte) {
     // The product gathers the low bit of each of eight bytes in its top byte.
-    bits[byte] = static_cast<std::uint8_t>(load<uint64_t>(flags + 8 * byte) * 0x0102040810204080 >> 56);
+    bits[byte] =
+        static_cast<std::uint8_t>(load<uint64_t>(flags + 8 * byte) * 0x0102040810204080 >> 56);
     kept += std::popcount(bits[byte]);
   }
   return kept;
@@ -50,7 +51,8 @@ inline void expand_bits(const std::uint8_t* bits, int64_t index, int32_t* out, i
   }
   // What lies past `stop` is another thread's.
   for (; out < stop; ++bits, index += 8) {
-    for (int k = 0; k < std::popcount(*bits); ++k) *out++ = static_cast<int32_t>(index + set_bits[*bits][k]);
+    for (int k = 0; k < std::popcount(*bits); ++k)
+      *out++ = static_cast<int32_t>(index + set_bits[*bits][k]);
   }
 }
 

@@ -36,23 +36,6 @@ template <class T, class V>
   std::memcpy(to, &vector, sizeof vector);
 }
 
-template <class V>
-Vector<double, 32> widen(V four) {
-  return Vector<double, 32>{four[0], four[1], four[2], four[3]};
-}
-
-// Four rows of four doubles become four columns.
-inline void transpose_square(const double* from, long from_step, double* to, long to_step) {
-  using V = Vector<double, 32>;
-  const V a = load<V>(from), b = load<V>(from + from_step), c = load<V>(from + 2 * from_step), d = load<V>(from + 3 * from_step);
-  const V ab0 = __builtin_shufflevector(a, b, 0, 4, 2, 6), ab1 = __builtin_shufflevector(a, b, 1, 5, 3, 7);
-  const V cd0 = __builtin_shufflevector(c, d, 0, 4, 2, 6), cd1 = __builtin_shufflevector(c, d, 1, 5, 3, 7);
-  store(to, __builtin_shufflevector(ab0, cd0, 0, 1, 4, 5));
-  store(to + to_step, __builtin_shufflevector(ab1, cd1, 0, 1, 4, 5));
-  store(to + 2 * to_step, __builtin_shufflevector(ab0, cd0, 2, 3, 6, 7));
-  store(to + 3 * to_step, __builtin_shufflevector(ab1, cd1, 2, 3, 6, 7));
-}
-
 // `flatten` compiles all that the kernel calls into these wrappers. No wider instruction can
 // then end up in a template that the linker shares with a lower level.
 template <class Kernel>
@@ -67,8 +50,8 @@ template <class Kernel>
 }
 
 template <class Kernel>
-[[gnu::flatten, gnu::target("avx2,popcnt,bmi,bmi2,avx512f,avx512vl,avx512bw,avx512dq")]] void at_avx512(
-    const Kernel& kernel) {
+[[gnu::flatten, gnu::target("avx2,popcnt,bmi,bmi2,avx512f,avx512vl,avx512bw,avx512dq")]] void
+at_avx512(const Kernel& kernel) {
   kernel(VectorBytes<64>{});
 }
 #endif

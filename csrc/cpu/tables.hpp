@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <memory>
-#include <vector>
 
 #include "cpu/memory.hpp"
 #include "cpu/point_kernels.hpp"
@@ -16,14 +16,16 @@ namespace octvox::cpu {
 inline constexpr int64_t table_chunk = 4096;
 
 // Neighbouring points of a scan share a cell, and each increment would wait for the one before.
-// Taking keys from four distant places in turn lets them overlap.
+// Taking keys from eight distant places in turn lets them overlap.
 inline void tally_keys(const uint32_t* keys, int64_t count, uint32_t* tally) {
-  const int64_t quarter = count / 4;
-  for (int64_t i = 0; i < quarter; ++i) {
-#pragma GCC unroll 4
-    for (int64_t part = 0; part < 4; ++part) ++tally[keys[part * quarter + i]];
+  constexpr int parts = 8;
+  const int64_t part = count / parts;
+  for (int64_t i = 0; i < part; ++i) {
+    uint32_t batch[parts];
+    for (int p = 0; p < parts; ++p) batch[p] = keys[p * part + i];
+    for (int p = 0; p < parts; ++p) ++tally[batch[p]];
   }
-  for (int64_t i = 4 * quarter; i < count; ++i) ++tally[keys[i]];
+  for (int64_t i = parts * part; i < count; ++i) ++tally[keys[i]];
 }
 
 template <class KeyOf>
@@ -32,13 +34,10 @@ Buffer<uint32_t> histogram(const Team& team, int64_t rows, const KeyOf& key_of, 
   const Team counters{
       static_cast<int>(std::clamp<int64_t>(2 * rows / bins, 1, team.sized_for(rows).threads)),
       team.interrupts};
-  std::vector<Buffer<uint32_t>> tables(counters.threads);
+  PerWorker<uint32_t> tables(counters.threads, bins);
   const auto table_of = [&](int worker) {
-    if (!tables[worker].data) {
-      tables[worker] = allocate<uint32_t>(bins);
-      std::fill_n(tables[worker].data, bins, 0);
-    }
-    return tables[worker].data;
+    if (!tables.if_made(worker).data) std::fill_n(tables.of(worker), bins, 0);
+    return tables.of(worker);
   };
   counters.for_chunks(rows, table_chunk, [&](int64_t begin, int64_t end, int worker) {
     alignas(64) uint32_t keys[table_chunk];
@@ -46,19 +45,19 @@ Buffer<uint32_t> histogram(const Team& team, int64_t rows, const KeyOf& key_of, 
     tally_keys(keys, end - begin, table_of(worker));
   });
   uint32_t* const total = table_of(0);
-  if (counters.threads == 1) return tables[0];
+  if (counters.threads == 1) return tables.if_made(0);
   team.for_chunks(bins, 4 * table_chunk, [&](int64_t begin, int64_t end, int) {
     for (int worker = 1; worker < counters.threads; ++worker) {
-      const uint32_t* const part = tables[worker].data;
+      const uint32_t* const part = tables.if_made(worker).data;
       for (int64_t bin = begin; part && bin < end; ++bin) total[bin] += part[bin];
     }
   });
-  return tables[0];
+  return tables.if_made(0);
 }
 
-template <int, class Reducer>
-void add_to_table(const Reducer reducer, int64_t first, int64_t count,
-                  const int32_t* voxels, typename Reducer::State* table) {
+template <class Reducer>
+void add_to_table(const Reducer reducer, int64_t first, int64_t count, const int32_t* voxels,
+                  typename Reducer::State* table) {
   if (reducer.channels == 1) {
     for (int64_t i = 0; i < count; ++i) reducer.add(table[voxels[i]], first + i, 0);
     return;
@@ -94,9 +93,7 @@ bool fold_table(const Team& team, int64_t rows, const TableVoxels& voxel_of, int
       const int64_t count = lesser(table_chunk, end - begin);
       alignas(64) int32_t voxel[table_chunk];
       fill(voxel_of, begin, count, voxel);
-      with_simd([&]<int bytes>(VectorBytes<bytes>) {
-        add_to_table<bytes>(reducer, begin, count, voxel, table + channels);
-      });
+      with_simd([&](auto) { add_to_table(reducer, begin, count, voxel, table + channels); });
     }
   });
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "cpu/point_block.hpp"
+#include "cpu/shuffles.hpp"
 #include "ops/executor.hpp"
 #include "rules/reducers.hpp"
 
@@ -13,15 +13,19 @@ namespace octvox::cpu {
 template <class Reducer>
 concept SumsVectors = std::is_same_v<typename Reducer::State, VectorSum>;
 
+inline constexpr int64_t window = 256;
+
 using Sums = Vector<double, sizeof(VectorSum)>;
 
-// What each of up to block_rows rows adds. This form works them out first, several at a time.
-template <class Reducer, class RowOf, int bytes>
+// What each of a window's rows adds. This form works them out first, several at a time.
+template <class Reducer, class RowOf>
 class Terms {
  public:
+  static constexpr int64_t fetch_ahead = window;
+
   Terms(const Reducer& reducer, RowOf row_of, int64_t begin, int64_t length) {
-    alignas(64) std::remove_cvref_t<decltype(reducer.values(0, 0))> in[3][block_rows];
-    alignas(64) double out[4][block_rows];
+    alignas(64) std::remove_cvref_t<decltype(reducer.values(0, 0))> in[3][window];
+    alignas(64) double out[4][window];
     const int64_t padded = divide_up(length, 4) * 4;
 #pragma GCC unroll 4
     for (int64_t i = 0; i < length; ++i) {
@@ -34,26 +38,28 @@ class Terms {
       for (int k = 0; k < 4; ++k) out[k][i] = term.sums[k];
     }
     for (int64_t i = 0; i < padded; i += 4) {
-      transpose_square(&out[0][i], block_rows, terms_ + 4 * i, 4);
+      transpose_square(&out[0][i], window, terms_ + 4 * i, 4);
     }
   }
 
   Sums operator[](int64_t i) const { return load<Sums>(terms_ + 4 * i); }
 
  private:
-  alignas(64) double terms_[4 * block_rows];
+  alignas(64) double terms_[4 * window];
 };
 
 // A centroid's term is the row itself, and is read when needed.
-template <class T, class RowOf, int bytes>
-class Terms<Centroid<T>, RowOf, bytes> {
+template <class T, class RowOf>
+class Terms<Centroid<T>, RowOf> {
  public:
+  static constexpr int64_t fetch_ahead = 32;
+
   Terms(const Centroid<T>& reducer, RowOf row_of, int64_t begin, int64_t)
       : values_(reducer.values), row_of_(row_of), begin_(begin) {}
 
   Sums operator[](int64_t i) const {
     const int64_t row = row_of_(begin_ + i);
-    return widen(Vector<T, 4 * sizeof(T)>{values_(row, 0), values_(row, 1), values_(row, 2), 1});
+    return Sums{values_(row, 0), values_(row, 1), values_(row, 2), 1};
   }
 
  private:
@@ -62,23 +68,23 @@ class Terms<Centroid<T>, RowOf, bytes> {
   int64_t begin_;
 };
 
-// `sums` has room for a multiple of four.
+// Reads `sums` up to a multiple of four.
 template <class Reducer>
 void finish_sums(const Reducer& reducer, const double* sums, int64_t first, int64_t count) {
-  alignas(64) double in[4][block_rows];
-  for (int64_t s = 0; s < count; s += 4) transpose_square(sums + 4 * s, 4, &in[0][s], block_rows);
+  alignas(64) double in[4][window];
+  for (int64_t s = 0; s < count; s += 4) transpose_square(sums + 4 * s, 4, &in[0][s], window);
 #pragma GCC ivdep
   for (int64_t s = 0; s < count; ++s) {
     reducer.finish({{in[0][s], in[1][s], in[2][s], in[3][s]}}, first + s, 0);
   }
 }
 
-template <int bytes, SumsVectors Reducer>
+template <SumsVectors Reducer>
 void add_to_table(const Reducer reducer, int64_t first, int64_t count, const int32_t* voxels,
                   typename Reducer::State* table) {
-  for (int64_t done = 0; done < count; done += block_rows) {
-    const int64_t length = lesser(block_rows, count - done);
-    const Terms<Reducer, SamePosition, bytes> terms(reducer, {}, first + done, length);
+  for (int64_t done = 0; done < count; done += window) {
+    const int64_t length = lesser(window, count - done);
+    const Terms<Reducer, SamePosition> terms(reducer, {}, first + done, length);
 #pragma GCC unroll 4
     for (int64_t i = 0; i < length; ++i) {
       double* const sums = table[voxels[done + i]].sums;
@@ -88,7 +94,7 @@ void add_to_table(const Reducer reducer, int64_t first, int64_t count, const int
 }
 
 // Folds the segments from `first` up to `end`, with no branch on where one ends.
-template <int bytes, class RowOf, SumsVectors Reducer>
+template <class RowOf, SumsVectors Reducer>
 void sum_segments(const Segments segments, int64_t first, int64_t end, const RowOf row_of,
                   const Reducer reducer) {
   using Bits = Vector<int64_t, sizeof(Sums)>;
@@ -97,18 +103,19 @@ void sum_segments(const Segments segments, int64_t first, int64_t end, const Row
   const auto values = reducer.values;
   const int64_t stop = segments.begin_of(end);
   Sums running{};
-  for (int64_t begin = segments.begin_of(first); begin < stop; begin += block_rows) {
-    const int64_t length = lesser(block_rows, stop - begin);
-    const Segments rest{segments.starts + first + 1, lesser(block_rows, end - first), 0};
+  for (int64_t begin = segments.begin_of(first); begin < stop; begin += window) {
+    const int64_t length = lesser(window, stop - begin);
+    // Seen as segments of their own, these starts are where each of ours ends.
+    const Segments rest{segments.starts + first + 1, lesser(window, end - first), 0};
     const int64_t ended = rest.first_from(begin + length + 1);
-    std::uint8_t steps[block_rows] = {};
+    std::uint8_t steps[window] = {};
 #pragma GCC unroll 4
     for (int64_t s = 0; s < ended; ++s) steps[rest.starts[s] - 1 - begin] = 4;
 
-    const Terms<Reducer, RowOf, bytes> terms(reducer, row_of, begin, length);
-    alignas(64) double sums[4 * block_rows];
+    const Terms<Reducer, RowOf> terms(reducer, row_of, begin, length);
+    alignas(64) double sums[4 * window];
     double* slot = sums;
-    const int64_t ahead = lesser(begin + (std::is_same_v<Reducer, Centroid<double>> || std::is_same_v<Reducer, Centroid<float>> ? 32 : 256), segments.end - length);
+    const int64_t ahead = lesser(begin + terms.fetch_ahead, segments.end - length);
     const auto add_rows = [&](int columns_fetched) {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < length; ++i) {
@@ -117,10 +124,11 @@ void sum_segments(const Segments segments, int64_t first, int64_t end, const Row
         running += terms[i];
         store(slot, running);
         slot += step;
-        running = reinterpret_cast<Sums>(reinterpret_cast<Bits>(running) & load<Bits>(carry + step));
+        running =
+            reinterpret_cast<Sums>(reinterpret_cast<Bits>(running) & load<Bits>(carry + step));
       }
     };
-    if (segments.end * sizeof(values(0, 0)) < (1 << 20)) {
+    if (segments.end * sizeof(values(0, 0)) < (1 << 20)) {  // Still in cache from the sort.
       add_rows(0);
     } else if (values.column_stride == 1) {
       add_rows(1);

@@ -7,6 +7,12 @@
 
 namespace octvox {
 
+// Converts a whole number from 0 up to 2^52. Anything else, NaN included, gives 2^52 or more.
+// Unlike a cast, this is always defined, and vectorises on every processor.
+OCTVOX_HD inline uint64_t as_integer(double whole) {
+  return bits_as<uint64_t>(whole + 0x1p52) ^ bits_as<uint64_t>(0x1p52);
+}
+
 struct LatticeAxis {
   double start, size;
   double offset;     // A whole number: the cell that counts as cell 0.
@@ -15,11 +21,12 @@ struct LatticeAxis {
 
   OCTVOX_HD bool contains(double value) const { return (value >= low) & (value <= high); }
 
+  OCTVOX_HD double unclamped_cell(double value) const {
+    return floor((value - start) / size) - offset;
+  }
+
   OCTVOX_HD uint64_t cell(double value) const {
-    const double raw = floor((value - start) / size) - offset;
-    const double clamped = lesser(greater(raw, 0.0), cells - 1.0);
-    // Adding 2^52 leaves the integer in the low bits: unlike a cast, this vectorises everywhere.
-    return bits_as<uint64_t>(clamped + 0x1p52) & 0x7fffffff;
+    return as_integer(lesser(greater(unclamped_cell(value), 0.0), cells - 1.0));
   }
 };
 

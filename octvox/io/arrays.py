@@ -63,5 +63,5 @@ def _ends_in_rings(values: np.ndarray) -> bool:
     if len(values) % 5 or len(values) < 500:
         return False
     with np.errstate(invalid="ignore"):
-        is_ring = np.isin(values[:500].reshape(-1, 5), np.arange(256)).all(axis=0)
-        return bool(is_ring[4] and not is_ring[:3].any() and (values[4::5] % 1 == 0).all())
+        is_ring = [np.isin(values[column:500:5], np.arange(256)).all() for column in range(5)]
+        return bool(is_ring[4] and not any(is_ring[:3]) and (values[4::5] % 1 == 0).all())

@@ -55,7 +55,7 @@ def cloud_from_columns(
     rgb = None if "rgb" in rest else _take_vectors(rest, _COLOUR)
     features = {} if rgb is None else {"rgb": rgb}
     for name, values in rest.items():
-        features[name] = np.require(values, values.dtype.newbyteorder("="), "CAW")
+        features[name] = np.require(values, values.dtype.newbyteorder("="), ["C", "A", "W"])
     return PointCloud(points, normals, features, faces)
 
 

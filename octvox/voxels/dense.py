@@ -17,18 +17,22 @@ def scatter(coords: list[Array], values: list[Array], shape: tuple[int, ...], fi
     xp = namespace(coords[0])
     dtype = np.result_type(*{part.dtype for part in values})
     if fill != 0:
-        # A fill that the values' type cannot hold widens it, as -1 among unsigned labels must.
-        holds = dtype.kind == "f" and math.isnan(fill)
-        dtype = dtype if holds else np.result_type(dtype, np.min_scalar_type(fill))
+        # A fill that integers cannot hold widens them, as -1 among unsigned labels must.
+        if dtype.kind != "f":
+            least = np.float64 if isinstance(fill, float) else np.min_scalar_type(fill)
+            dtype = np.result_type(dtype, least)
     row_shape = values[0].shape[1:]
     full_shape = (len(coords), *shape, *row_shape)
     _check_fits(full_shape, dtype, coords[0])
 
     volume = xp.zeros(full_shape, dtype) if fill == 0 else xp.full(full_shape, fill, dtype)
-    cells = volume.reshape(len(coords), math.prod(shape), *row_shape)
-    _, ny, nz = shape
-    for grid, xyz, part in zip(cells, coords, values, strict=True):
-        grid[(xyz[:, 0].astype(np.int64) * ny + xyz[:, 1]) * nz + xyz[:, 2]] = part
+    cells = xp.concatenate(coords)
+    grid_of = np.arange(len(coords)).repeat([len(part) for part in coords])
+    index = xp.asarray(grid_of)
+    for axis, side in enumerate(shape):
+        index *= side
+        index += cells[:, axis]
+    volume.reshape(len(coords) * math.prod(shape), *row_shape)[index] = xp.concatenate(values)
     return volume
 
 

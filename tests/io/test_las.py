@@ -50,7 +50,7 @@ def test_the_header_is_not_trusted(read):
             read("a.las", promising(las(), count))
     with pytest.raises(ValueError, match="promises 4000000000 points"):
         read("a.laz", promising(las(compress=True), 4_000_000_000))
-    with pytest.raises(ValueError, match="promises 5000 points, but .* cut short"):
+    with pytest.raises(ValueError, match=r"promises 5000 points, but .* cut short"):
         read("a.laz", las(5000, compress=True)[:-100])
 
 

@@ -186,7 +186,7 @@ def test_normals_that_cancel(oriented, z):
 def test_signs_that_flip_on_a_wall(rng):
     """Normals turned to face up, as an estimator's are, point either way on a vertical wall."""
     points = rng.random((20_000, 3)) * (0.02, 10, 10)
-    normals = (1, 0, 0) + rng.normal(0, 0.05, points.shape)
+    normals = rng.normal((1, 0, 0), 0.05, points.shape)
     normals *= np.sign(normals[:, 2:])
     grid = voxelize(points, voxel_size=1, normals=normals)
     assert np.abs(grid.normals[:, 0]).min() > 0.999

@@ -83,6 +83,17 @@ def test_a_far_stray_point_and_many_duplicates(rng, stray):
     check_grid(points, voxel_size=0.01)
 
 
+@pytest.mark.parametrize("voxel_size", [0.05, 2.0**-12, 2.0**-13, 1e-7])
+@pytest.mark.parametrize("stray", [0.5, 3.9])
+def test_rows_that_come_in_streaks(rng, voxel_size, stray):
+    """As a scanner's do. The finer sizes fill every bit of a key, and then need two."""
+    stops = rng.random((40_000, 3)) / 100
+    points = stops.repeat(rng.geometric(0.2, len(stops)), axis=0)
+    points[rng.integers(len(points), size=9)] = np.nan
+    points[1000] = stray
+    check_grid(points, voxel_size=voxel_size)
+
+
 @pytest.mark.parametrize("scale", [1e-300, 1e-40, 1e-20, 1e25, 1e290])
 def test_very_small_and_very_large_scales(rng, scale):
     points = rng.normal(size=(2000, 3)) * scale

@@ -35,7 +35,7 @@ def test_dense_channels(grid):
 def test_a_fill_is_never_wrapped_or_rounded(grid):
     assert grid.dense("label", fill=-1)[..., 0].tolist() == [[3, -1], [-1, -1], [-1, 5]]
     assert grid.dense("label", fill=255).dtype == np.uint8
-    assert grid.dense("label", fill=0.1)[1, 0, 0] == 0.1
+    assert grid.dense("label", fill=0.1)[1, 0, 0].item() == 0.1
     assert np.isnan(grid.dense("rgb", fill=np.nan)).sum() == 12
 
 

@@ -48,7 +48,7 @@ def test_length_carries_no_weight(length):
 
 
 def test_rounding_left_over_from_cancelling_is_no_direction(rng):
-    half = rng.normal(size=(50, 3)) + (9, 0, 0)
+    half = rng.normal((9, 0, 0), size=(50, 3))
     normals, points = np.vstack([half, -half]), np.zeros((100, 3))
     assert voxelize(points, 1, normals=normals, oriented=True).normals.tolist() == [[0, 0, 0]]
     assert voxelize(points, 1, normals=normals).normals[0, 0] > 0.99

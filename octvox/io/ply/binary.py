@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from octvox.io.ply.header import Element, Header, Lists, Table
+from octvox.io.ply.header import ByteOrder, Element, Header, Lists, Table
 
 
 def read_binary(data: bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:
+    assert header.byte_order is not None
     tables = {}
     offset = header.size
     for element in header.elements:
@@ -24,7 +25,7 @@ def read_binary(data: bytes, header: Header, wanted: Container[str]) -> dict[str
 class _ElementReader:
     """Both ways of reading give the table, and the offset of the next element."""
 
-    def __init__(self, data: bytes, offset: int, element: Element, byte_order: str) -> None:
+    def __init__(self, data: bytes, offset: int, element: Element, byte_order: ByteOrder) -> None:
         self._data, self._start, self._element, self._order = data, offset, element, byte_order
 
     def read_uniform(self) -> tuple[Table, int] | None:
@@ -38,7 +39,7 @@ class _ElementReader:
             else:
                 length = (spans[i].stop - spans[i].start) // dtype.itemsize if spans else 0
                 fields += [(f"lengths{i}", length_dtype), (f"values{i}", dtype, (length,))]
-        layout = np.dtype(fields).newbyteorder(self._order)  # type: ignore[call-overload]
+        layout = np.dtype(fields).newbyteorder(self._order)
         held = min(element.rows, (len(self._data) - self._start) // layout.itemsize)
         rows = np.frombuffer(self._data, layout, held, self._start)
 
@@ -65,7 +66,7 @@ class _ElementReader:
 
         table: Table = {}
         for (name, dtype, length_dtype), piece in zip(properties, pieces, strict=True):
-            layout = dtype.newbyteorder(self._order)  # type: ignore[call-overload]
+            layout = dtype.newbyteorder(self._order)
             table[name] = values = np.frombuffer(b"".join(piece), layout)
             if length_dtype is not None:
                 sizes = np.fromiter(map(len, piece), np.int64)

@@ -1,12 +1,18 @@
 """A PLY file's header, and the tables that its elements become."""
 
 import re
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-_BYTE_ORDERS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
+ByteOrder: TypeAlias = Literal["<", ">"]
+
+_BYTE_ORDERS: dict[str, ByteOrder | None] = {
+    "ascii": None,
+    "binary_little_endian": "<",
+    "binary_big_endian": ">",
+}
 _TYPES = {
     "char": "int8",
     "uchar": "uint8",
@@ -37,7 +43,7 @@ class Element(NamedTuple):
 
 
 class Header(NamedTuple):
-    byte_order: str  # Empty for text.
+    byte_order: ByteOrder | None  # None for text.
     elements: list[Element]
     size: int
 
@@ -59,7 +65,7 @@ def parse_header(data: bytes) -> Header:
     if end is None:
         raise ValueError("its header has no end_header line")
 
-    byte_order = None
+    encoding = None
     elements: list[Element] = []
     for number, line in enumerate(data[: end.start()].splitlines(), 1):
         words = line.decode("utf-8-sig", "replace").split()
@@ -67,7 +73,7 @@ def parse_header(data: bytes) -> Header:
             case [] | ["ply"] | ["comment" | "obj_info", *_]:
                 pass
             case ["format", name, _] if name in _BYTE_ORDERS:
-                byte_order = _BYTE_ORDERS[name]
+                encoding = name
             case ["element", name, rows] if rows.isdecimal():
                 elements.append(Element(name, int(rows), []))
             case ["property", "list", length, item, _] if elements and _dtype(length).kind != "f":
@@ -78,12 +84,13 @@ def parse_header(data: bytes) -> Header:
                 raise ValueError(
                     f"header line {number} is not understood: {' '.join(words)[:80]!r}"
                 )
-    if byte_order is None:
+    if encoding is None:
         raise ValueError("its header has no format line")
     for names in [[e.name for e in elements], *([p.name for p in e.properties] for e in elements)]:
         if len(set(names)) < len(names):
             raise ValueError(f"its header repeats a name among {', '.join(names)[:200]}")
-    return Header(byte_order, [element for element in elements if element.properties], end.end())
+    elements = [element for element in elements if element.properties]
+    return Header(_BYTE_ORDERS[encoding], elements, end.end())
 
 
 def _dtype(name: str) -> np.dtype[Any]:
