@@ -58,10 +58,11 @@ struct SamePosition {
   OCTVOX_HD int64_t operator()(int64_t position) const { return position; }
 };
 
-// Counting in a table beats sorting while the table is no larger than a sort's scratch,
-// and small enough to stay in cache.
+// Counting in a table beats sorting while the table stays in cache and is not mostly empty.
+// A 16-cube always counts, and no grid beyond a 128-cube does.
 inline bool table_pays(uint64_t bins, int64_t rows) {
-  return bins <= lesser<uint64_t>(2 * rows + 4200, (1 << 21) + 1);
+  const int64_t affordable = greater<int64_t>(rows, lesser<int64_t>(6 * rows, 1 << 18));
+  return bins <= static_cast<uint64_t>(lesser<int64_t>(affordable, 1 << 21) + 4097);
 }
 
 }  // namespace octvox

@@ -16,11 +16,10 @@ def scatter(coords: list[Array], values: list[Array], shape: tuple[int, ...], fi
     """(grids, *shape, ...) with each grid's values at its cells."""
     xp = namespace(coords[0])
     dtype = np.result_type(*{part.dtype for part in values})
-    if fill != 0:
+    if fill != 0 and dtype.kind != "f":
         # A fill that integers cannot hold widens them, as -1 among unsigned labels must.
-        if dtype.kind != "f":
-            least = np.float64 if isinstance(fill, float) else np.min_scalar_type(fill)
-            dtype = np.result_type(dtype, least)
+        least = np.float64 if isinstance(fill, float) else np.min_scalar_type(fill)
+        dtype = np.result_type(dtype, least)
     row_shape = values[0].shape[1:]
     full_shape = (len(coords), *shape, *row_shape)
     _check_fits(full_shape, dtype, coords[0])

@@ -37,8 +37,9 @@ def test_survey_coordinates_and_attributes(read, compress, version, point_format
 
 
 @pytest.mark.parametrize("compress", [False, True])
-def test_no_points(read, compress):
-    cloud = read("a.las", las(0, compress))
+@pytest.mark.parametrize("kind", [("1.2", 3), ("1.4", 7)])
+def test_no_points(read, compress, kind):
+    cloud = read("a.las", las(0, compress, *kind))
     assert cloud.points.shape == cloud.features["rgb"].shape == (0, 3)
 
 
@@ -48,16 +49,32 @@ def test_the_header_is_not_trusted(read):
     for count in [4_000_000_000, 3, 0]:
         with pytest.raises(ValueError, match=f"promises {count} points, but it holds 5"):
             read("a.las", promising(las(), count))
-    with pytest.raises(ValueError, match="promises 4000000000 points"):
-        read("a.laz", promising(las(compress=True), 4_000_000_000))
+    for count in [4_000_000_000, 3, 0]:
+        with pytest.raises(ValueError, match=f"promises {count} points, but it holds 50000 to"):
+            read("a.laz", promising(las(60_000, compress=True), count))
+    for count in [50, 0]:
+        with pytest.raises(ValueError, match=f"promises {count} points"):
+            read("a.laz", promising(las(compress=True), count))
     with pytest.raises(ValueError, match=r"promises 5000 points, but .* cut short"):
         read("a.laz", las(5000, compress=True)[:-100])
 
 
+def test_a_layer_larger_than_its_chunk_is_refused(read):
+    data = bytearray(las(5, True, "1.4", 7))
+    [data_start], [point_size] = (
+        struct.unpack_from("<I", data, 96),
+        struct.unpack_from("<H", data, 105),
+    )
+    struct.pack_into("<I", data, data_start + 8 + point_size + 4, 4_000_000_000)
+    with pytest.raises(ValueError, match="layers of a chunk do not add up"):
+        read("a.laz", data)
+
+
 @pytest.mark.parametrize("compress", [False, True])
-def test_random_damage_gives_a_cloud_or_a_value_error(read, damaged, compress):
+@pytest.mark.parametrize("kind", [("1.2", 3), ("1.4", 7)])
+def test_random_damage_gives_a_cloud_or_a_value_error(read, damaged, compress, kind):
     refused = 0
-    for data in damaged(las(compress=compress), 300):
+    for data in damaged(las(5, compress, *kind), 300):
         try:
             assert read("a.las", data).points.shape[1] == 3
         except ValueError:
