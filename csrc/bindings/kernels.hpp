@@ -60,7 +60,7 @@ VoxelJob to_job(Runtime& runtime, const py::tuple& fields) {
                fields[5].cast<double>(),
                {}};
   if (!fields[4].is_none()) job.normals = runtime.array(fields[4]);
-  for (const py::handle feature : py::tuple(fields[6])) {
+  for (const py::handle feature : fields[6]) {
     const auto pair = py::reinterpret_borrow<py::tuple>(feature);
     job.features.push_back({runtime.array(pair[0]), static_cast<Reduction>(pair[1].cast<int>())});
   }

@@ -98,7 +98,7 @@ class Grouping {
     const Array points = points_;
     const Lattice lattice = lattice_;
     executor_.for_each(voxels(), [=] OCTVOX_HD(int64_t voxel) {
-      const int64_t row = row_at(segments.begin_of(voxel));
+      const int64_t row = PointRowAt{row_at, points}(segments.begin_of(voxel));
       for (int a = 0; a < 3; ++a) {
         out.coords[3 * voxel + a] = static_cast<int32_t>(lattice.axes[a].cell(points.real(row, a)));
       }

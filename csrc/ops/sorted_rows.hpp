@@ -15,6 +15,17 @@ struct RowAt {
   OCTVOX_HD int64_t operator()(int64_t position) const { return format.row(entries[position]); }
 };
 
+// The same, for a pass that goes on to read each row's point.
+struct PointRowAt {
+  RowAt row_at;
+  Array points;
+
+  OCTVOX_HD int64_t operator()(int64_t position) const {
+    points.prefetch(row_at(lesser(position + 24, points.rows - 1)));
+    return row_at(position);
+  }
+};
+
 // Ordered by cell, then by row. Dropped rows come last, past `kept`.
 struct SortedRows {
   EntryFormat format;
@@ -46,7 +57,7 @@ Buffer<uint64_t> sort_by_cell(Executor& executor, CellKeys& keys, int axis, Entr
     const int end_axis = std::exchange(axis, first_fitting_axis(keys.lattice, axis, format));
     keys.layout = KeyLayout(keys.lattice, axis, end_axis);
     const CellEntries entry_of{keys, format};
-    const RowAt row_at{entries.data, format};
+    const PointRowAt row_at{{entries.data, format}, keys.points};
     entries = executor.sort(
         rows, [=] OCTVOX_HD(int64_t position) { return entry_of(row_at(position)); }, low_bit,
         low_bit + keys.layout.bits());
@@ -61,7 +72,9 @@ Buffer<int32_t> wide_starts(Executor& executor, const SortedRows& sorted, const 
   const Buffer<uint64_t> rest = executor.template allocate<uint64_t>(sorted.kept);
   uint64_t* const rests = rest.data;
   const RowAt row_at = sorted.row_at();
-  executor.for_each(sorted.kept, [=] OCTVOX_HD(int64_t i) { rests[i] = trailing(row_at(i)); });
+  const PointRowAt point_row_at{row_at, leading.points};
+  executor.for_each(sorted.kept,
+                    [=] OCTVOX_HD(int64_t i) { rests[i] = trailing(point_row_at(i)); });
   return executor.select(sorted.kept, [=] OCTVOX_HD(int64_t i) {
     return i == 0 || rests[i] != rests[i - 1] ||
            row_at.format.key(row_at.entries[i] ^ row_at.entries[i - 1]) != 0;

@@ -39,6 +39,16 @@ struct Array {
     return {static_cast<const T*>(data), row_stride, column_stride};
   }
 
+  // A hint that a row will soon be read. A GPU hides the wait with other threads instead.
+  OCTVOX_HD void prefetch([[maybe_unused]] int64_t row) const {
+#ifndef __CUDA_ARCH__
+    for (int64_t column = 0; column < 3; ++column) {
+      const int64_t element = row * row_stride + column * column_stride;
+      __builtin_prefetch(static_cast<const char*>(data) + element * dtype.bytes);
+    }
+#endif
+  }
+
   // Of a float32 or float64 array.
   OCTVOX_HD double real(int64_t row, int64_t column) const {
     return dtype.bytes == 4 ? as<float>()(row, column) : as<double>()(row, column);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "rules/array.hpp"
 
@@ -103,25 +104,32 @@ OCTVOX_HD T missing() {
   }
 }
 
+template <class T>
+inline constexpr T top_of = std::is_floating_point_v<T> ? std::numeric_limits<T>::infinity()
+                                                        : std::numeric_limits<T>::max();
+
+template <class T>
+inline constexpr T bottom_of =
+    std::is_floating_point_v<T> ? -top_of<T> : std::numeric_limits<T>::lowest();
+
 enum class Choice { least, greatest, first };
 
 template <class T, Choice choice>
 struct Chosen {
   using Result = T;
-  T value = missing<T>();
+  T value = choice == Choice::least ? top_of<T> : bottom_of<T>;
   bool found = false;
 
   OCTVOX_HD static Chosen of(T value) { return {value, true}; }
 
   OCTVOX_HD void merge(const Chosen& later) {
-    const bool better = choice == Choice::least      ? later.value < value
-                        : choice == Choice::greatest ? later.value > value
-                                                     : false;
-    value = later.found & (better | !found) ? later.value : value;
+    if constexpr (choice == Choice::least) value = lesser(later.value, value);
+    if constexpr (choice == Choice::greatest) value = greater(later.value, value);
+    if constexpr (choice == Choice::first) value = found ? value : later.value;
     found |= later.found;
   }
 
-  OCTVOX_HD Result result() const { return value; }
+  OCTVOX_HD Result result() const { return found ? value : missing<T>(); }
 };
 
 }  // namespace octvox

@@ -4,6 +4,7 @@ Kernels check nothing. Arrays are two-dimensional, aligned and in native byte or
 strides. Points and normals are float32 or float64; features may also be any integer type.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 # A NumPy, CuPy, PyTorch or JAX array. They share no type.
@@ -43,7 +44,7 @@ class VoxelJob(NamedTuple):
     # Below this coherence, a voxel's normal is its dominant axis.
     least_coherence: float = 0.0
     # Values, and the place of their reduction in REDUCTIONS.
-    features: tuple[tuple[Array, int], ...] = ()
+    features: Sequence[tuple[Array, int]] = ()
 
 
 # coords, counts, dropped, centroids, inverse, normals, coherence, features

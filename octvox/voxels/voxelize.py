@@ -148,29 +148,31 @@ def _make_grids(
         raise ValueError(f"oriented must be True, False or None, not {oriented!r}")
     points = [backend.adopt(cloud.points) for cloud in clouds]
     if placement.fixed is None:
-        lattices = [placement.around(box) for box in backend.bounding_boxes(points)]
+        lattices = list(map(placement.around, backend.bounding_boxes(points)))
     else:
         lattices = [placement.fixed] * len(clouds)
-    if centroids:
-        for lattice in lattices:
-            _check_summable(lattice)
 
-    jobs = [
-        VoxelJob(
-            rows,
-            lattice.axes,
-            bool(centroids),
-            bool(inverse),
-            None if cloud.normals is None else backend.adopt(cloud.normals),
-            _LEAST_COHERENCE[oriented],
-            tuple([request for feature in cloud.features for request in feature.requests(backend)]),
+    jobs = []
+    least_coherence = _LEAST_COHERENCE[oriented]
+    for (_, normals, features), rows, lattice in zip(clouds, points, lattices, strict=True):
+        if centroids:
+            _check_summable(lattice)
+        normals = None if normals is None else backend.adopt(normals)
+        requests = []
+        for feature in features:
+            requests += feature.requests(backend)
+        jobs.append(
+            VoxelJob(
+                rows,
+                lattice.axes,
+                bool(centroids),
+                bool(inverse),
+                normals,
+                least_coherence,
+                requests,
+            )
         )
-        for cloud, rows, lattice in zip(clouds, points, lattices, strict=True)
-    ]
-    return [
-        _wrap(voxels, cloud, lattice, home)
-        for voxels, cloud, lattice in zip(backend.voxelize(jobs), clouds, lattices, strict=True)
-    ]
+    return list(map(_wrap, backend.voxelize(jobs), clouds, lattices, [home] * len(clouds)))
 
 
 def _check_summable(lattice: Lattice) -> None:
