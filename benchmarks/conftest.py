@@ -2,6 +2,7 @@
 
 import platform
 import re
+import statistics
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -11,38 +12,44 @@ import pytest
 import octvox
 from benchmarks.timing import OURS
 
-SECONDS_EACH = 0.6
+SECONDS_A_TURN = 0.2
 
 # Written for this benchmark, and no package that anyone could install. It has its own ratio.
 YARDSTICK = "Numba loop"
 
-# job -> (input, its points) -> contender -> median seconds
-_medians = defaultdict(lambda: defaultdict(dict))
+# job -> (input, its points) -> contender -> the seconds of each round
+_rounds = defaultdict(lambda: defaultdict(dict))
 
 
 @pytest.fixture
 def measure(benchmark):
     def measure(job, name, points, contender, call):
-        call()  # Imports, compiles, or skips.
-        started = time.perf_counter()
-        call()
-        rounds = max(3, round(SECONDS_EACH / (time.perf_counter() - started)))
+        earlier = _rounds[job][name, points].get(contender, [])
+        # A first call may import, compile or skip. A second shows how long a round takes.
+        seconds = min(earlier or [_seconds(call), _seconds(call)])
+        rounds = max(1, round(SECONDS_A_TURN / seconds))
         benchmark.group = f"{job}: {name}"
-        result = benchmark.pedantic(call, rounds=rounds)
+        result = benchmark.pedantic(call, rounds=rounds, warmup_rounds=min(2, rounds - 1))
         if benchmark.stats is not None:
-            _medians[job][name, points][contender] = benchmark.stats.stats.median
+            _rounds[job][name, points][contender] = earlier + benchmark.stats.stats.data
         return result
 
     return measure
 
 
+def _seconds(call):
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_terminal_summary(terminalreporter):
     result = yield
-    if _medians:
+    if _rounds:
         terminalreporter.section("million points a second")
         terminalreporter.line(_machine())
-        for job, cases in _medians.items():
+        for job, cases in _rounds.items():
             terminalreporter.line("\n" + "\n".join(_table(job, cases)))
     return result
 
@@ -59,14 +66,15 @@ def _machine():
 
 
 def _table(job, cases):
-    contenders = list(dict.fromkeys(name for medians in cases.values() for name in medians))
+    contenders = list(dict.fromkeys(name for rounds in cases.values() for name in rounds))
     rivals = {"best peer": [name for name in contenders if name not in [*OURS, YARDSTICK]]}
     rivals |= {"loop": [YARDSTICK]} if YARDSTICK in contenders else {}
     ratios = [("native", rival) for rival in rivals] + [(name, "best peer") for name in OURS[2:]]
     ratios = [(name, rival) for name, rival in ratios if name in contenders and rivals[rival]]
 
     rows = [[job, *contenders, *(f"{name} / {rival}" for name, rival in ratios)]]
-    for (case, points), medians in cases.items():
+    for (case, points), rounds in cases.items():
+        medians = {name: statistics.median(seconds) for name, seconds in rounds.items()}
         row = [f"{points / medians[c] / 1e6:,.1f}" if c in medians else "-" for c in contenders]
         for name, rival in ratios:
             times = [medians[peer] for peer in rivals[rival] if peer in medians]

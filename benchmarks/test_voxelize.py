@@ -5,7 +5,7 @@ import pytest
 
 import octvox
 from benchmarks import clouds, peers
-from benchmarks.timing import OURS, ours
+from benchmarks.timing import OURS, in_turns, ours
 
 COUNTERS = {
     "np.bincount": peers.bincount,
@@ -23,8 +23,9 @@ def assert_same_counts(counts, expected):
 
 
 @pytest.mark.parametrize("contender", [*OURS, *COUNTERS])
+@in_turns
 @pytest.mark.parametrize("name", clouds.VOXEL_SIZES)
-def test_small_grid(measure, name, contender):
+def test_small_grid(measure, turn, name, contender):
     points = clouds.load(name).points
     case = "voxelize(points, 16)", name, len(points), contender
     expected = octvox.voxelize(points, 16).dense("counts").ravel()
@@ -54,20 +55,23 @@ def time_means(measure, job, name, voxel_size, contender, with_normals):
 
 
 @pytest.mark.parametrize("contender", [*OURS, *NORMAL_AVERAGERS])
+@in_turns
 @pytest.mark.parametrize(("name", "voxel_size"), SIZED_CLOUDS)
-def test_centroids_and_normals(measure, name, voxel_size, contender):
+def test_centroids_and_normals(measure, turn, name, voxel_size, contender):
     time_means(measure, "centroids and mean normals", name, voxel_size, contender, True)
 
 
 @pytest.mark.parametrize("contender", [*OURS, *AVERAGERS])
+@in_turns
 @pytest.mark.parametrize(("name", "voxel_size"), SIZED_CLOUDS)
-def test_centroids(measure, name, voxel_size, contender):
+def test_centroids(measure, turn, name, voxel_size, contender):
     time_means(measure, "centroids", name, voxel_size, contender, False)
 
 
 @pytest.mark.parametrize("contender", [*OURS, "np.bincount", "fast-histogram"])
+@in_turns
 @pytest.mark.parametrize(("count", "rows"), [(256, 1024), (32, 25_000)])
-def test_batch(measure, count, rows, contender):
+def test_batch(measure, turn, count, rows, contender):
     batch = clouds.load("knot 1M").points[: count * rows].reshape(count, rows, 3)
     case = (
         "voxelize_batch(clouds, 32).dense()",

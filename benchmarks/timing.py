@@ -11,6 +11,9 @@ from tests.support import compiled
 # "cuda" starts and ends on the GPU; "cuda + copies" starts and ends on the host.
 OURS = ["native", "numba", "cuda", "cuda + copies"]
 
+# A machine's speed drifts, so the contenders of one case take turns and their rounds are pooled.
+in_turns = pytest.mark.parametrize("turn", range(3))
+
 
 def ours(contender, function, points, **options):
     """A call that returns once the work is done."""

@@ -13,11 +13,11 @@ void* device_pointer(py::handle array) {
 
 // Called without the GIL, as is the buffer's release.
 Buffer<void> allocate_from_pool(py::handle context, int64_t bytes) {
-  const py::gil_scoped_acquire gil;
+  const HeldGil gil;
   py::object memory = context.attr("allocate")(bytes);
   void* const data = device_pointer(memory);
   const auto release = [](void* object) {
-    const py::gil_scoped_acquire held;
+    const HeldGil held;
     Py_DECREF(static_cast<PyObject*>(object));
   };
   return {std::shared_ptr<void>(memory.release().ptr(), release), data, bytes};

@@ -11,17 +11,13 @@
 
 #include <vector>
 
+#include "bindings/gil.hpp"
 #include "ops/voxelize.hpp"
 #include "rules/box.hpp"
 
 namespace octvox::bindings {
 
 namespace py = pybind11;
-
-inline void check_signals() {
-  const py::gil_scoped_acquire gil;
-  if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-}
 
 inline py::dtype numpy_dtype(Dtype dtype) {
   return visit_number(Array{nullptr, dtype, 0, 0, 0, 0},
@@ -76,11 +72,10 @@ py::list bounding_boxes(const py::object& context, const py::list& clouds) {
     sizes.push_back(arrays.emplace_back(runtime.array(cloud)).rows);
   }
   std::vector<Box> boxes(arrays.size());
-  {
-    const py::gil_scoped_release released;
+  without_gil([&] {
     runtime.executor().for_each_cloud(
         sizes, [&](auto& executor, int64_t i) { boxes[i] = executor.bounding_box(arrays[i]); });
-  }
+  });
   py::list result;
   for (const auto& [low, high] : boxes) {
     result.append(py::make_tuple(py::make_tuple(low[0], low[1], low[2]),
@@ -99,11 +94,10 @@ py::list voxelize_jobs(const py::object& context, const py::list& job_fields) {
     sizes.push_back(jobs.back().points.rows);
   }
   std::vector<Voxels> grids(jobs.size());
-  {
-    const py::gil_scoped_release released;
+  without_gil([&] {
     runtime.executor().for_each_cloud(
         sizes, [&](auto& executor, int64_t i) { grids[i] = voxelize(executor, jobs[i]); });
-  }
+  });
   const auto wrap = [&](const std::optional<Output>& output) -> py::object {
     return output ? runtime.wrap(*output) : py::none();
   };

@@ -53,13 +53,14 @@ class Placement:
                 f"bounds must be (lo, hi), each a number or three, not {bounds!r}"
             ) from None
         lows, highs = _triple(lo, "bounds' lo"), _triple(hi, "bounds' hi")
+        precision = 0.0 if self._size is None else _precision(lo, hi, voxel_size)
         axes = []
         for a, (low, high) in enumerate(zip(lows, highs, strict=True)):
             if not low < high:
                 raise ValueError(f"bounds' hi must be above lo on every axis: {lows}, {highs}")
             if self._size is not None:
                 size = self._size[a]
-                cells = _cells_between(low, high, size, _precision(lo, hi, voxel_size))
+                cells = _cells_between(low, high, size, precision)
             else:
                 assert self._shape is not None
                 cells = self._shape[a]
@@ -83,8 +84,8 @@ def lattice_at(origin: Any, voxel_size: Any, shape: tuple[int, ...]) -> Lattice:
 
 def _triple(value: Any, name: str) -> Triple:
     """Three finite floats from one number or three."""
-    if type(value) is float:
-        x = y = z = value
+    if type(value) is float or (type(value) is int and abs(value) < 2**63):
+        x = y = z = float(value)
     else:
         array = as_numbers(value, name)
         if array.shape not in ((), (3,)) or array.dtype.kind == "b":
@@ -104,6 +105,8 @@ def _voxel_size(value: Any) -> Triple:
 
 
 def _resolution(value: Any) -> tuple[int, ...]:
+    if type(value) is int and 1 <= value <= INDEX_LIMIT:
+        return value, value, value
     cells = (value,) * 3 if type(value) is int else _triple(value, "resolution")
     if min(cells) < 1 or max(cells) > INDEX_LIMIT or cells != (shape := tuple(map(int, cells))):
         mend = "; for the size of a cell, use voxel_size=" if isinstance(value, float) else ""

@@ -1,22 +1,17 @@
 """Points to voxel grids."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from octvox.backends import choose_backend
-from octvox.backends.arrays import Home, home_of
-from octvox.backends.kernels import Array, Backend, VoxelJob, Voxels
-from octvox.checks import as_numbers, as_vectors, check_rows
+from octvox.backends.arrays import home_of
+from octvox.backends.kernels import Array, Backend
+from octvox.checks import as_numbers
 from octvox.voxels.batch import VoxelBatch
-from octvox.voxels.features import Feature, Reduce, check_features
+from octvox.voxels.features import Reduce
 from octvox.voxels.grid import VoxelGrid
-from octvox.voxels.placement import Lattice, Placement
-
-# The coherence under which a voxel's normals give their axis instead of their mean.
-_LEAST_COHERENCE = {None: 0.5, True: 0.0, False: 2.0}
-
-# The sum of 2^31 coordinates up to this size is finite.
-_LARGEST_SUMMED = 1e298
+from octvox.voxels.placement import Placement
+from octvox.voxels.request import Request
 
 
 def voxelize(
@@ -58,8 +53,10 @@ def voxelize(
     home = home_of(points)
     kernels = choose_backend(backend, home.gpu is not None)
     with home.device():
-        cloud = _check_cloud(points, normals, features, reduce)
-        return _make_grids([cloud], placement, centroids, inverse, oriented, kernels, home)[0]
+        cloud = Request(points, normals, features, reduce, kernels)
+        lattice = placement.fixed or placement.around(kernels.bounding_boxes([cloud.points])[0])
+        [voxels] = kernels.voxelize([cloud.job(lattice, centroids, inverse, oriented)])
+        return cloud.grid(voxels, lattice, home)
 
 
 def voxelize_batch(
@@ -85,28 +82,22 @@ def voxelize_batch(
     home = home_of(clouds[0] if isinstance(clouds, list | tuple) and clouds else clouds)
     kernels = choose_backend(backend, home.gpu is not None)
     with home.device():
-        checked = _check_clouds(clouds, normals, features, reduce)
-        grids = _make_grids(checked, placement, centroids, inverse, oriented, kernels, home)
+        checked = _check_clouds(clouds, normals, features, reduce, kernels)
+        if placement.fixed is None:
+            boxes = kernels.bounding_boxes([cloud.points for cloud in checked])
+            lattices = [placement.around(box) for box in boxes]
+        else:
+            lattices = [placement.fixed] * len(checked)
+        placed = list(zip(checked, lattices, strict=True))
+        jobs = [cloud.job(lattice, centroids, inverse, oriented) for cloud, lattice in placed]
+        results = zip(placed, kernels.voxelize(jobs), strict=True)
+        grids = [cloud.grid(voxels, lattice, home) for (cloud, lattice), voxels in results]
     return VoxelBatch(grids, [axis.cells for axis in placement.around().axes])
 
 
-class _Cloud(NamedTuple):
-    points: Array
-    normals: Array | None
-    features: list[Feature]
-
-
-def _check_cloud(points: Any, normals: Any, features: Any, reduce: Reduce) -> _Cloud:
-    points = as_vectors(points, "points")
-    if normals is not None:
-        normals = as_vectors(normals, "normals")
-        check_rows(normals, len(points), "normals")
-    if features is None and reduce is None:
-        return _Cloud(points, normals, [])
-    return _Cloud(points, normals, check_features(features, reduce, len(points)))
-
-
-def _check_clouds(clouds: Any, normals: Any, features: Any, reduce: Reduce) -> list[_Cloud]:
+def _check_clouds(
+    clouds: Any, normals: Any, features: Any, reduce: Reduce, backend: Backend
+) -> list[Request]:
     clouds = _per_cloud(clouds, "clouds")
     if not isinstance(clouds, list | tuple) and (clouds.ndim != 3 or clouds.shape[2] != 3):
         mend = "use voxelize for one cloud" if clouds.ndim < 3 else "try clouds[..., :3]"
@@ -121,7 +112,7 @@ def _check_clouds(clouds: Any, normals: Any, features: Any, reduce: Reduce) -> l
     checked = []
     for i in range(count):
         try:
-            checked.append(_check_cloud(clouds[i], normals[i], named[i], reduce))
+            checked.append(Request(clouds[i], normals[i], named[i], reduce, backend))
         except ValueError as error:
             raise ValueError(f"cloud {i}: {error}") from None
     return checked
@@ -133,66 +124,3 @@ def _per_cloud(values: Any, name: str, count: int | None = None) -> Any:
     if count is not None and (getattr(values, "ndim", 1) == 0 or len(values) != count):
         raise ValueError(f"{name} must have an entry for each of the {count} clouds")
     return values
-
-
-def _make_grids(
-    clouds: list[_Cloud],
-    placement: Placement,
-    centroids: bool,
-    inverse: bool,
-    oriented: bool | None,
-    backend: Backend,
-    home: Home,
-) -> list[VoxelGrid]:
-    if oriented not in (None, True, False):
-        raise ValueError(f"oriented must be True, False or None, not {oriented!r}")
-    points = [backend.adopt(cloud.points) for cloud in clouds]
-    if placement.fixed is None:
-        lattices = list(map(placement.around, backend.bounding_boxes(points)))
-    else:
-        lattices = [placement.fixed] * len(clouds)
-
-    jobs = []
-    least_coherence = _LEAST_COHERENCE[oriented]
-    for (_, normals, features), rows, lattice in zip(clouds, points, lattices, strict=True):
-        if centroids:
-            _check_summable(lattice)
-        normals = None if normals is None else backend.adopt(normals)
-        requests = []
-        for feature in features:
-            requests += feature.requests(backend)
-        jobs.append(
-            VoxelJob(
-                rows,
-                lattice.axes,
-                bool(centroids),
-                bool(inverse),
-                normals,
-                least_coherence,
-                requests,
-            )
-        )
-    return list(map(_wrap, backend.voxelize(jobs), clouds, lattices, [home] * len(clouds)))
-
-
-def _check_summable(lattice: Lattice) -> None:
-    for start, size, offset, _, _, cells in lattice.axes:
-        if abs(start + offset * size) + cells * size > _LARGEST_SUMMED:
-            raise ValueError(f"centroids of coordinates beyond {_LARGEST_SUMMED} may overflow")
-
-
-def _wrap(voxels: Voxels, cloud: _Cloud, lattice: Lattice, home: Home) -> VoxelGrid:
-    coords, counts, dropped, centroids, inverse, normals, coherence, answers = voxels
-    give = home.give
-    return VoxelGrid(
-        give(coords),
-        give(counts),
-        dropped,
-        None if centroids is None else give(centroids),
-        None if inverse is None else give(inverse),
-        None if normals is None else give(normals),
-        None if coherence is None else give(coherence),
-        {feature.name: give(feature.result(answers, counts)) for feature in cloud.features},
-        lattice,
-        cloud.points.dtype,
-    )

@@ -83,6 +83,25 @@ def test_a_signal_is_handled_while_a_kernel_runs(cpu_backend):
     assert done.stdout.split() == ["interrupted", "[100000]"]
 
 
+@pytest.mark.parametrize("rows", [50_000, 300_000_000])
+def test_python_exits_cleanly_while_a_daemon_thread_is_in_a_kernel(rows):
+    compiled("_native")
+    code = f"""
+        import threading, time, numpy as np, octvox
+        points = np.broadcast_to(np.zeros(3), ({rows}, 3))
+        def work():
+            while True:
+                octvox.voxelize(points, 16, backend="native")
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)
+        keeps_python_exiting = SlowToGo()
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.1)
+    """
+    assert run_python(code).stderr == ""
+
+
 def test_the_thread_count(monkeypatch):
     monkeypatch.delenv("OCTVOX_NUM_THREADS", raising=False)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 2, 5}, raising=False)
