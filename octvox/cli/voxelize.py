@@ -82,7 +82,7 @@ def run(options: argparse.Namespace) -> None:
     if output is not None:
         _write_npz(output, grid)
     summary = {"file": options.file, **describe_grid(grid, len(cloud), backend)}
-    summary |= {"seconds": seconds, "features": reductions, "output": output}
+    summary |= {"seconds": seconds, "features": contents.get("reduce"), "output": output}
     print_summary(summary, options.json)
 
 
