@@ -73,7 +73,9 @@ template <class Reducer>
 void finish_sums(const Reducer& reducer, const double* sums, int64_t first, int64_t count) {
   alignas(64) double in[4][window];
   for (int64_t s = 0; s < count; s += 4) transpose_square(sums + 4 * s, 4, &in[0][s], window);
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (int64_t s = 0; s < count; ++s) {
     reducer.finish({{in[0][s], in[1][s], in[2][s], in[3][s]}}, first + s, 0);
   }

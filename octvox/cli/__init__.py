@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -28,7 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
 
     try:
-        options.run(options)
+        # Held back, so that a mistake gets its one line and nothing else.
+        with warnings.catch_warnings(record=True) as caught:
+            options.run(options)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again when it exits.
@@ -39,6 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+    for warning in caught:
+        print(f"octvox {options.command}: {printable(str(warning.message))}", file=sys.stderr)
     return 0
 
 

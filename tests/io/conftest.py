@@ -15,12 +15,18 @@ def read(tmp_path):
 
 
 @pytest.fixture
-def damaged(rng):
-    """Copies of a file, each with one byte changed or its end cut off."""
+def refusals(read, rng):
+    """Read copies of a file, each with a byte changed or its end cut off, and count the errors."""
 
-    def damaged(data, copies):
+    def refusals(name, data, copies):
+        refused = 0
         for place in rng.integers(len(data), size=copies):
             byte = bytes([rng.choice([0, 255, ord("9"), rng.integers(256)])])
-            yield data[:place] + (byte + data[place + 1 :] if rng.random() < 0.8 else b"")
+            rest = byte + data[place + 1 :] if rng.random() < 0.8 else b""
+            try:
+                assert read(name, data[:place] + rest).points.shape[1] == 3
+            except ValueError:
+                refused += 1
+        return refused
 
-    return damaged
+    return refusals

@@ -68,14 +68,8 @@ def test_errors_name_the_file_and_the_cause(read, name, data, message):
         read(name, data)
 
 
-def test_random_damage_to_npy_gives_a_cloud_or_a_value_error(read, damaged):
-    refused = 0
-    for data in damaged(npy(TABLE), 400):
-        try:
-            assert read("a.npy", data).points.shape[1] == 3
-        except ValueError:
-            refused += 1
-    assert refused > 100
+def test_random_damage_to_npy_gives_a_cloud_or_a_value_error(refusals):
+    assert refusals("a.npy", npy(TABLE), 400) > 100
 
 
 def test_a_missing_file_is_an_os_error(tmp_path):

@@ -72,14 +72,8 @@ def test_a_layer_larger_than_its_chunk_is_refused(read):
 
 @pytest.mark.parametrize("compress", [False, True])
 @pytest.mark.parametrize("kind", [("1.2", 3), ("1.4", 7)])
-def test_random_damage_gives_a_cloud_or_a_value_error(read, damaged, compress, kind):
-    refused = 0
-    for data in damaged(las(5, compress, *kind), 300):
-        try:
-            assert read("a.las", data).points.shape[1] == 3
-        except ValueError:
-            refused += 1
-    assert refused > 50
+def test_random_damage_gives_a_cloud_or_a_value_error(refusals, compress, kind):
+    assert refusals("a.las", las(5, compress, *kind), 300) > 50
 
 
 def test_reading_in_a_forked_worker(tmp_path):

@@ -126,14 +126,8 @@ def test_lists_on_vertices(read):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_random_damage_gives_a_cloud_or_a_value_error(read, damaged, format):
-    refused = 0
-    for data in damaged(ply(format, [(0, 1, 2), (0, 1, 2, 3)]), 400):
-        try:
-            assert read("a.ply", data).points.shape == (5, 3)
-        except ValueError:
-            refused += 1
-    assert refused > 100
+def test_random_damage_gives_a_cloud_or_a_value_error(refusals, format):
+    assert refusals("a.ply", ply(format, [(0, 1, 2), (0, 1, 2, 3)]), 400) > 100
 
 
 @pytest.mark.parametrize(

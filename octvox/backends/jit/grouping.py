@@ -58,7 +58,7 @@ class TableGroups(Groups):
         tally = np.zeros(self._volume + 1, np.int64)
         for _, keys in self._key_blocks():
             tally_keys(keys, tally)
-        self._keys = np.flatnonzero(tally[:-1])
+        self._keys = np.flatnonzero(tally[:-1] > 0)
         self.counts = tally[self._keys]
         self.coords = _unpack_keys(self._keys, self._shape[1], self._shape[2])
 
@@ -121,7 +121,9 @@ class SortedGroups(Groups):
 
 
 def group_rows(points: Array, axes: Axes) -> Groups:
-    small = math.prod(axis.cells for axis in axes) <= max(min(len(points) // 4, 1 << 21), 1 << 15)
+    rows = len(points)
+    affordable = max(min(rows // 4, 1 << 21), min(2 * rows, 1 << 15), 1 << 12)
+    small = math.prod(axis.cells for axis in axes) <= affordable
     return (TableGroups if small else SortedGroups)(points, axes)
 
 
