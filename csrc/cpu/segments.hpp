@@ -107,8 +107,8 @@ void fold_segments(const Team& team, const Segments& segments, const RowOf& row_
                    const Reducer& reducer) {
   team.for_chunks(segments.end, 8 * segment_block, [&](int64_t begin, int64_t end, int) {
     const int64_t first = segments.first_from(begin), stop = segments.first_from(end);
-    if (first < stop)
-      with_simd([&](auto) { sum_segments(segments, first, stop, row_of, reducer); });
+    if (first == stop) return;
+    with_simd([&](auto) { sum_segments(segments, first, stop, row_of, reducer); });
   });
 }
 

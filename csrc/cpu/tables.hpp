@@ -30,10 +30,10 @@ inline void tally_keys(const uint32_t* keys, int64_t count, uint32_t* tally) {
 
 template <class KeyOf>
 Buffer<uint32_t> histogram(const Team& team, int64_t rows, const KeyOf& key_of, int64_t bins) {
-  // Each worker has its own table, and all of them together take about 8 bytes a row at most.
-  const Team counters{
-      static_cast<int>(std::clamp<int64_t>(2 * rows / bins, 1, team.sized_for(rows).threads)),
-      team.interrupts};
+  // Each worker has its own table. Beyond the first two, they take 4 bytes a row at most.
+  const int64_t most_tables = greater<int64_t>(rows / bins, bins <= 2 * rows ? 2 : 1);
+  const Team counters{static_cast<int>(lesser<int64_t>(most_tables, team.sized_for(rows).threads)),
+                      team.interrupts};
   PerWorker<uint32_t> tables(counters.threads, bins);
   const auto table_of = [&](int worker) {
     if (!tables.if_made(worker).data) std::fill_n(tables.of(worker), bins, 0);
@@ -59,7 +59,10 @@ template <class Reducer>
 void add_to_table(const Reducer reducer, int64_t first, int64_t count, const int32_t* voxels,
                   typename Reducer::State* table) {
   if (reducer.channels == 1) {
-    for (int64_t i = 0; i < count; ++i) reducer.add(table[voxels[i]], first + i, 0);
+    for (int64_t i = 0; i < count; ++i) {
+      if (is_selective<Reducer> && (voxels[i] < 0 || !is_wanted(reducer, voxels[i]))) continue;
+      reducer.add(table[voxels[i]], first + i, 0);
+    }
     return;
   }
   for (int64_t i = 0; i < count; ++i) {
@@ -78,9 +81,9 @@ bool fold_table(const Team& team, int64_t rows, const TableVoxels& voxel_of, int
   const int64_t channels = reducer.channels;
   const int64_t slots = (voxels + 1) * channels;  // Dropped rows fall into a spare first voxel.
   const int64_t table_bytes = greater<int64_t>(1, slots * sizeof(State));
-  if (table_bytes > greater<int64_t>(8 * rows, 1 << 18)) return false;
+  if (table_bytes > greater<int64_t>(4 * rows, 1 << 18)) return false;
   const int64_t stripes = std::bit_floor(static_cast<uint64_t>(std::clamp<int64_t>(
-      lesser(16 * rows / table_bytes, rows / greater(shortest_stripe, 2 * voxels)), 1,
+      lesser(8 * rows / table_bytes, rows / greater(shortest_stripe, 2 * voxels)), 1,
       most_stripes)));
 
   const Buffer<State> tables = allocate<State>(stripes * slots);

@@ -16,11 +16,12 @@ class Grouping {
   Buffer<int64_t> counts;
   int64_t dropped = 0;
 
-  Grouping(Executor& executor, const Array& points, const Lattice& lattice)
+  Grouping(Executor& executor, const Array& points, const Lattice& lattice, bool will_reduce)
       : executor_(executor), points_(points), lattice_(lattice) {
     const bool narrow = first_fitting_axis(lattice, 3, EntryFormat(points.rows)) == 0;
     if (narrow) keys_ = CellKeys{points, lattice, KeyLayout(lattice, 0, 3)};
-    if (narrow && table_pays(keys_->layout.dropped + 1, points.rows)) {
+    // Each reduction looks every row up in the table again, so it takes more rows to pay.
+    if (narrow && table_pays(keys_->layout.dropped + 1, points.rows / (will_reduce ? 8 : 1))) {
       count_in_table();
     } else {
       count_sorted();

@@ -101,7 +101,8 @@ Output reduce_feature(Executor& executor, Grouping<Executor>& grouping, View<T> 
 
 template <class Executor>
 Voxels voxelize(Executor& executor, const VoxelJob& job) {
-  Grouping<Executor> grouping(executor, job.points, job.lattice);
+  const bool will_reduce = job.centroids || job.normals || !job.features.empty();
+  Grouping<Executor> grouping(executor, job.points, job.lattice, will_reduce);
   Voxels result;
   result.dropped = grouping.dropped;
   result.coords = Output::of(grouping.coords, grouping.voxels(), 3);

@@ -39,12 +39,17 @@ def extra_bytes(backend, rows, arguments, first=0):
 
 @pytest.mark.parametrize(
     ("size", "first"),
-    [("128", 0), ("voxel_size=0.001", 0), ("voxel_size=0.001", 1e5)],
-    ids=["largest table", "sorted", "wide"],
+    [("64", 0), ("128", 0), ("voxel_size=0.001", 0), ("voxel_size=0.001", 1e5)],
+    ids=["table", "largest table", "sorted", "wide"],
 )
 def test_under_32_bytes_a_point(cpu_backend, size, first):
     rows = 3_000_000
     assert extra_bytes(cpu_backend, rows, f"{size}, {MEANS}, {MODE}", first) < 32 * rows
+
+
+def test_under_32_bytes_a_point_when_a_table_hands_over_to_a_sort(cpu_backend):
+    arguments = f"64, {MEANS}, features={{'x': points[:, 0]}}, reduce='mode'"
+    assert extra_bytes(cpu_backend, 3_000_000, arguments) < 32 * 3_000_000
 
 
 def test_a_small_grid_takes_nothing_for_each_point(cpu_backend):
