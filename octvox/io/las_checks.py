@@ -31,7 +31,7 @@ def check_point_count(file: BinaryIO, header: Any) -> None:
     held, left_over = divmod(max(0, end - header.offset_to_point_data), header.point_format.size)
     # Whole records past the count are points that a writer failed to count. Anything else pads.
     if held < header.point_count or (held > header.point_count and not left_over):
-        raise ValueError(f"its header promises {header.point_count} points, but it holds {held}")
+        raise _miscounted(header, held)
 
 
 def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, int]:
@@ -64,11 +64,12 @@ def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, int]:
     if sum(size for _, size in chunks) > room:
         raise damaged(header, "its chunks are larger than the file")
 
-    start = data_start + 8
-    for _, size in chunks if description[0] == _LAYERED else []:
-        if size > header.point_format.size and not _layers_add_up(file, header, start, size):
-            raise damaged(header, "the layers of a chunk do not add up")
-        start += size
+    if description[0] == _LAYERED:
+        start = data_start + 8
+        for _, size in chunks:
+            if size > header.point_format.size and not _layers_add_up(file, header, start, size):
+                raise damaged(header, "the layers of a chunk do not add up")
+            start += size
 
     # Chunks of a fixed size all claim to be full, so the last may hold fewer.
     counts = [count for count, _ in chunks]
@@ -80,7 +81,7 @@ def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, int]:
     )
     if uncounted or not least <= header.point_count <= most:
         held = most if least == most else f"{least} to {most}"
-        raise ValueError(f"its header promises {header.point_count} points, but it holds {held}")
+        raise _miscounted(header, held)
     return description, max(counts, default=0)
 
 
@@ -89,6 +90,10 @@ def damaged(header: Any, cause: str) -> ValueError:
         f"its header promises {header.point_count} points, but its compressed data is cut short "
         f"or damaged ({cause})"
     )
+
+
+def _miscounted(header: Any, held: int | str) -> ValueError:
+    return ValueError(f"its header promises {header.point_count} points, but it holds {held}")
 
 
 def _layers_add_up(file: BinaryIO, header: Any, start: int, size: int) -> bool:

@@ -36,9 +36,8 @@ class Request:
     ) -> VoxelJob:
         if oriented not in (None, True, False):
             raise ValueError(f"oriented must be True, False or None, not {oriented!r}")
-        for start, size, offset, _, _, cells in lattice.axes if centroids else ():
-            if abs(start + offset * size) + cells * size > _LARGEST_SUMMED:
-                raise ValueError(f"centroids of coordinates beyond {_LARGEST_SUMMED} may overflow")
+        if centroids:
+            _check_summable(lattice)
         return VoxelJob(
             self.points,
             lattice.axes,
@@ -64,3 +63,9 @@ class Request:
             lattice,
             self.points.dtype,
         )
+
+
+def _check_summable(lattice: Lattice) -> None:
+    for start, size, offset, _, _, cells in lattice.axes:
+        if abs(start + offset * size) + cells * size > _LARGEST_SUMMED:
+            raise ValueError(f"centroids of coordinates beyond {_LARGEST_SUMMED} may overflow")
