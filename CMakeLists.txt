@@ -54,8 +54,12 @@ octvox_module(_native
   csrc/cpu/bounding_box.cpp
   csrc/cpu/cell_keys.cpp
   csrc/cpu/memory.cpp
+  csrc/cpu/morton_keys.cpp
   csrc/cpu/pool.cpp
   csrc/cpu/radix_sort.cpp
+  csrc/cpu/sampling.cpp
+  csrc/cpu/search.cpp
+  csrc/cpu/segment_sort.cpp
   csrc/cpu/simd.cpp)
 
 if(OCTVOX_CHECKING)

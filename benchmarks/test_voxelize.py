@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import octvox
-from benchmarks import clouds, peers
+from benchmarks import clouds
+from benchmarks.peers import voxels as peers
 from benchmarks.timing import OURS, in_turns, ours
 
 COUNTERS = {

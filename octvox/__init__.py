@@ -1,18 +1,34 @@
-"""Exact, fast voxel grids from point clouds, with one answer on every back end."""
+"""Exact, fast voxel grids, octrees, samples and neighbours, with one answer on every back end."""
 
 from octvox.backends import available_backends
 from octvox.backends.threads import get_num_threads, set_num_threads
 from octvox.io import PointCloud, read
+from octvox.neighbours import SearchTree, ball_query, ball_query_all, estimate_normals, knn
+from octvox.octrees import Level, Nodes, Octree, OctreeBatch, build_octree, build_octree_batch
+from octvox.sampling import farthest_point_sample, farthest_point_sample_with_distances
 from octvox.version import __version__
 from octvox.voxels import VoxelBatch, VoxelGrid, voxelize, voxelize_batch
 
 __all__ = [
+    "Level",
+    "Nodes",
+    "Octree",
+    "OctreeBatch",
     "PointCloud",
+    "SearchTree",
     "VoxelBatch",
     "VoxelGrid",
     "__version__",
     "available_backends",
+    "ball_query",
+    "ball_query_all",
+    "build_octree",
+    "build_octree_batch",
+    "estimate_normals",
+    "farthest_point_sample",
+    "farthest_point_sample_with_distances",
     "get_num_threads",
+    "knn",
     "read",
     "set_num_threads",
     "voxelize",

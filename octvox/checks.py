@@ -1,11 +1,13 @@
-"""Checking array arguments, and putting them in the form that kernels read."""
+"""Checking arguments, and putting them in the form that kernels read."""
 
+import math
+import operator
 from typing import Any
 
 import numpy as np
 
-from octvox.backends.arrays import unwrap
-from octvox.backends.kernels import INDEX_LIMIT, Array
+from octvox.backends.arrays import memory_beside, to_host, unwrap
+from octvox.backends.kernels import INDEX_LIMIT, Array, Triple
 
 
 def as_numbers(values: Any, name: str) -> Array:
@@ -50,6 +52,57 @@ def check_rows(array: Array, rows: int, name: str) -> None:
         )
 
 
+def as_count(value: Any, name: str, least: int = 0, most: int = INDEX_LIMIT) -> int:
+    try:
+        if not isinstance(value, bool) and least <= (count := operator.index(value)) <= most:
+            return count
+    except TypeError:
+        pass
+    raise ValueError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+
+
+def as_length(value: Any, name: str) -> float:
+    """A number from zero to infinity."""
+    if type(value) is not float:
+        array = as_numbers(value, name)
+        if array.ndim != 0 or array.dtype.kind == "b":
+            raise ValueError(f"{name} must be one number, not {value!r}")
+    if not float(value) >= 0:
+        raise ValueError(f"{name} must be zero or more, not {value!r}")
+    return float(value)
+
+
+def as_triple(value: Any, name: str) -> Triple:
+    """Three finite floats from one number or three."""
+    if type(value) is float or (type(value) is int and abs(value) < 2**63):
+        x = y = z = float(value)
+    else:
+        array = as_numbers(value, name)
+        if array.shape not in ((), (3,)) or array.dtype.kind == "b":
+            raise ValueError(f"{name} must be a number or three numbers, not {value!r}")
+        numbers = to_host(array).astype(np.float64).tolist()
+        x, y, z = numbers if array.ndim else (numbers,) * 3
+    if not (math.isfinite(x) and math.isfinite(y) and math.isfinite(z)):
+        raise ValueError(f"{name} must be finite, not {value!r}")
+    return x, y, z
+
+
+def squared(length: float, width: int) -> np.floating[Any]:
+    """The square as floats of that many bytes would have it."""
+    with np.errstate(over="ignore", under="ignore"):
+        value = np.float32(length) if width == 4 else np.float64(length)
+        return value * value
+
+
+def check_fits(size: int, beside: Array, what: str, mend: str = "") -> None:
+    """Refuse a result of more bytes than there are where `beside` lives."""
+    if size > 1 << 26 and size > (memory := memory_beside(beside)):
+        raise MemoryError(
+            f"{what} needs {size:,} bytes ({size / 1e9:.3g} GB), "
+            f"and there are {memory / 1e9:.3g} GB in all{mend}"
+        )
+
+
 def _shape_mend(shape: tuple[int, ...], name: str) -> str:
     if len(shape) == 1 and shape[0] % 3 == 0:
         return f"; try {name}.reshape(-1, 3)"
@@ -58,5 +111,5 @@ def _shape_mend(shape: tuple[int, ...], name: str) -> str:
     if len(shape) == 2:
         return f"; try {name}[:, :3]" if shape[1] > 3 else "; add a column for each missing axis"
     if len(shape) > 2 and shape[-1] == 3:
-        return f"; try voxelize_batch for many clouds, or {name}.reshape(-1, 3) for one"
+        return f"; try {name}.reshape(-1, 3) for one cloud, or voxelize_batch or build_octree_batch"
     return ""

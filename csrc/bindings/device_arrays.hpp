@@ -1,7 +1,7 @@
 // Arrays that are known only by their Python attributes, as CuPy's are.
 #pragma once
 
-#include "bindings/kernels.hpp"
+#include "bindings/convert.hpp"
 
 namespace octvox::bindings {
 

@@ -1,6 +1,4 @@
 // octvox._native: the kernels on the CPU executor. The context is the number of threads.
-#include <pybind11/stl.h>
-
 #include "bindings/kernels.hpp"
 #include "cpu/executor.hpp"
 

@@ -13,8 +13,6 @@ namespace octvox::cpu {
 inline constexpr int widest_digit = 11;
 inline constexpr int64_t fewest_for_radix = 24;
 
-inline int bit_width(uint64_t value) { return static_cast<int>(std::bit_width(value)); }
-
 struct Digit {
   int shift, bits;
 
@@ -91,21 +89,6 @@ inline uint64_t* sort_in_cache(uint64_t* words, uint64_t* spare, int64_t count, 
     }
   }
   return words;
-}
-
-// Sorts whole words in place, quickly where they take few different values.
-inline void sort_labels(uint64_t* words, int64_t count) {
-  if (count < fewest_for_radix) return insertion_sort(words, count, 0);
-  const auto [least_at, greatest_at] = std::minmax_element(words, words + count);
-  const uint64_t least = *least_at, spread = *greatest_at - least;
-  constexpr uint64_t most_labels = 256;
-  if (spread >= most_labels) return std::sort(words, words + count);
-  uint32_t tally[most_labels];
-  std::fill_n(tally, spread + 1, 0);
-  for (int64_t i = 0; i < count; ++i) ++tally[words[i] - least];
-  for (uint64_t label = 0; label <= spread; ++label) {
-    words = std::fill_n(words, tally[label], least + label);
-  }
 }
 
 }  // namespace octvox::cpu

@@ -4,19 +4,25 @@
 #include <numeric>
 #include <vector>
 
-#include "cpu/digits.hpp"
 #include "cpu/memory.hpp"
 #include "cpu/point_kernels.hpp"
 #include "cpu/radix_sort.hpp"
+#include "cpu/sampling.hpp"
+#include "cpu/scan.hpp"
+#include "cpu/search.hpp"
+#include "cpu/segment_sort.hpp"
 #include "cpu/segments.hpp"
 #include "cpu/select.hpp"
 #include "cpu/tables.hpp"
+#include "cpu/tree_fold.hpp"
 
 namespace octvox::cpu {
 
 // Loops copy their function first: the compiler then knows that no store changes its captures.
 class Executor {
  public:
+  static constexpr int64_t scratch_elements = 1 << 19;
+
   explicit Executor(const Team& team) : team_(team) {}
 
   template <class T>
@@ -31,12 +37,12 @@ class Executor {
 
   template <class F>
   void for_each(int64_t count, const F& f) {
-    team_.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {
-      with_simd([&](auto) {
-        const F visit = f;
-        for (int64_t i = begin, stop = end; i < stop; ++i) visit(i);
-      });
-    });
+    for_each_weighing(1, count, f);
+  }
+
+  template <class F>
+  void for_each_heavy(int64_t count, const F& f) {
+    for_each_weighing(32, count, f);
   }
 
   template <class Source, class F>
@@ -52,6 +58,11 @@ class Executor {
   template <class Keep>
   Buffer<int32_t> select(int64_t count, const Keep& keep) {
     return cpu::select(team_, count, keep);
+  }
+
+  template <class T, class SizeOf>
+  Buffer<T> scan(int64_t count, const SizeOf& size_of) {
+    return cpu::scan<T>(team_, count, size_of);
   }
 
   template <class State, class StateOf>
@@ -87,11 +98,7 @@ class Executor {
   }
 
   void sort_segments(Buffer<uint64_t>& words, const Segments& segments) {
-    for_segment_blocks(team_, segments, [&](int64_t first, int64_t end) {
-      for (int64_t s = first; s < end; ++s) {
-        sort_labels(words.data + segments.begin_of(s), segments.end_of(s) - segments.begin_of(s));
-      }
-    });
+    cpu::sort_segments(team_, words.data, segments);
   }
 
   template <class F>
@@ -108,6 +115,26 @@ class Executor {
   bool fold_table(int64_t rows, const TableVoxels& voxel_of, int64_t voxels,
                   const Reducer& reducer) {
     return cpu::fold_table(team_, rows, voxel_of, voxels, reducer);
+  }
+
+  template <class Reducer>
+  void fold_tree(const TreeShape& tree, const Reducer& reducer) {
+    cpu::fold_tree(team_, tree, reducer);
+  }
+
+  template <class T>
+  void find_neighbours(const Search<T>& search, const Slots<T>& slots) {
+    cpu::find_neighbours(team_, search, slots);
+  }
+
+  template <class T>
+  void count_neighbours(const Search<T>& search, int32_t* counts) {
+    cpu::count_neighbours(team_, search, counts);
+  }
+
+  template <class T>
+  void sample(const std::vector<SampleJob<T>>& jobs) {
+    cpu::sample(team_, jobs);
   }
 
   // A cloud that is over a thread's fair share gets every thread. The rest get one each.
@@ -131,6 +158,17 @@ class Executor {
 
  private:
   static constexpr int64_t chunk = 4096;
+
+  template <class F>
+  void for_each_weighing(int64_t weight, int64_t count, const F& f) {
+    const int64_t step = chunk / weight;
+    team_.sized_for(count * weight).run(divide_up(count, step), [&](int64_t task, int) {
+      with_simd([&](auto) {
+        const F visit = f;
+        for (int64_t i = task * step, stop = lesser(count, i + step); i < stop; ++i) visit(i);
+      });
+    });
+  }
 
   template <class State, class ChunkState>
   State merge_chunks(int64_t count, const ChunkState& chunk_state) {

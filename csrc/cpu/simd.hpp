@@ -45,12 +45,12 @@ template <class Kernel>
 
 #ifdef __x86_64__
 template <class Kernel>
-[[gnu::flatten, gnu::target("avx2,popcnt,bmi,bmi2")]] void at_avx2(const Kernel& kernel) {
+[[gnu::flatten, gnu::target("avx2,popcnt,lzcnt,bmi,bmi2")]] void at_avx2(const Kernel& kernel) {
   kernel(VectorBytes<32>{});
 }
 
 template <class Kernel>
-[[gnu::flatten, gnu::target("avx2,popcnt,bmi,bmi2,avx512f,avx512vl,avx512bw,avx512dq")]] void
+[[gnu::flatten, gnu::target("avx2,popcnt,lzcnt,bmi,bmi2,avx512f,avx512vl,avx512bw,avx512dq")]] void
 at_avx512(const Kernel& kernel) {
   kernel(VectorBytes<64>{});
 }
@@ -65,6 +65,15 @@ void with_simd(const Kernel& kernel) {
     case Level::avx2: return at_avx2(kernel);
     case Level::baseline: break;
   }
+#endif
+  at_baseline(kernel);
+}
+
+// The same with vectors of at most 32 bytes, for kernels that wider ones would leave half empty.
+template <class Kernel>
+void with_narrow_simd(const Kernel& kernel) {
+#ifdef __x86_64__
+  if (current_level() != Level::baseline) return at_avx2(kernel);
 #endif
   at_baseline(kernel);
 }

@@ -5,6 +5,7 @@
 #include <thrust/iterator/counting_iterator.h>
 
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_sort.cuh>
 #include <cub/device/device_select.cuh>
 #include <functional>
@@ -12,6 +13,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "ops/executor.hpp"
 
@@ -35,6 +37,9 @@ __global__ void for_each_kernel(int64_t count, const F f) {
 
 class Gpu {
  public:
+  static constexpr int most_threads = 1024;
+  static constexpr int64_t scratch_elements = 1 << 25;
+
   // Its memory must not be reused until the work queued on the stream is done with it.
   using Allocator = std::function<Buffer<void>(int64_t bytes)>;
 
@@ -59,6 +64,21 @@ class Gpu {
     return value;
   }
 
+  // The runtime has taken its own copy of pageable memory by the time that it returns.
+  template <class T>
+  Buffer<T> upload(const std::vector<T>& elements) {
+    const Buffer<T> buffer = allocate<T>(std::ssize(elements));
+    check(cudaMemcpyAsync(buffer.data, elements.data(), elements.size() * sizeof(T),
+                          cudaMemcpyHostToDevice, stream_));
+    return buffer;
+  }
+
+  template <class Kernel, class... Arguments>
+  void launch(Kernel kernel, int64_t blocks, int threads, const Arguments&... arguments) {
+    kernel<<<static_cast<unsigned>(blocks), threads, 0, stream_>>>(arguments...);
+    check(cudaGetLastError());
+  }
+
   template <class F>
   void for_each(int64_t count, const F& f) {
     if (count == 0) return;
@@ -66,6 +86,14 @@ class Gpu {
     const auto blocks = static_cast<unsigned>(lesser<int64_t>(divide_up(count, threads), 1 << 20));
     for_each_kernel<<<blocks, threads, 0, stream_>>>(count, f);
     check(cudaGetLastError());
+  }
+
+  template <class T>
+  void exclusive_sum(const Buffer<T>& values) {
+    with_scratch([&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceScan::ExclusiveSum(scratch, bytes, values.data, values.data, values.size,
+                                           stream_);
+    });
   }
 
   template <class Keep>

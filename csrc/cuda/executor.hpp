@@ -1,14 +1,17 @@
 // The primitives of ops/executor.hpp for a device with very many threads.
 //
-// A Device supplies allocate, read, for_each, select, sort_in_place and sort_segments. All the
-// rest is built on those here, in plain C++, so the tests run this very code with no GPU.
+// A Device supplies memory, launches, select, exclusive_sum and two sorts. All the rest is built
+// on those here, so the tests run this very code with no GPU.
 #pragma once
 
 #include <vector>
 
+#include "cuda/sampling.cuh"
+#include "cuda/tree_fold.hpp"
 #include "ops/executor.hpp"
 #include "rules/box.hpp"
 #include "rules/cell_key.hpp"
+#include "rules/nearest.hpp"
 #include "rules/reducers.hpp"
 
 namespace octvox::cuda {
@@ -25,6 +28,20 @@ template <class Device>
 class Executor : public Device {
  public:
   using Device::Device;
+
+  template <class F>
+  void for_each_heavy(int64_t count, const F& f) {
+    this->for_each(count, f);
+  }
+
+  template <class T, class SizeOf>
+  Buffer<T> scan(int64_t count, const SizeOf& size_of) {
+    const Buffer<T> totals = this->template allocate<T>(count + 1);
+    T* const out = totals.data;
+    this->for_each(count + 1, [=] OCTVOX_HD(int64_t i) { out[i] = i < count ? size_of(i) : 0; });
+    this->exclusive_sum(totals);
+    return totals;
+  }
 
   template <class Source, class F>
   void transform(int64_t count, const Source& source, const F& f) {
@@ -111,6 +128,32 @@ class Executor : public Device {
   template <class Reducer>
   bool fold_table(int64_t, const TableVoxels&, int64_t, const Reducer&) {
     return false;
+  }
+
+  template <class Reducer>
+  void fold_tree(const TreeShape& tree, const Reducer& reducer) {
+    cuda::fold_tree(*this, tree, reducer);
+  }
+
+  // Neighbouring threads have neighbouring queries, and so take much the same path.
+  template <class T>
+  void find_neighbours(const Search<T>& search, const Slots<T>& slots) {
+    this->for_each(search.end - search.first, [=] OCTVOX_HD(int64_t i) {
+      octvox::find_neighbours(search, search.first + i, slots);
+    });
+  }
+
+  template <class T>
+  void count_neighbours(const Search<T>& search, int32_t* counts) {
+    this->for_each(search.end - search.first, [=] OCTVOX_HD(int64_t i) {
+      const int64_t position = search.first + i;
+      counts[search.queries.rows[position]] = octvox::count_neighbours(search, position);
+    });
+  }
+
+  template <class T>
+  void sample(const std::vector<SampleJob<T>>& jobs) {
+    cuda::sample(*this, jobs);
   }
 
   template <class F>

@@ -4,8 +4,10 @@
 //   allocate<T>(n)                        a Buffer<T> holding garbage
 //   read(pointer)                         one element, brought to the host
 //   for_each(n, f)                        f(i)
+//   for_each_heavy(n, f)                  the same where each call is a loop of its own
 //   transform(n, source, f)               f(i, source(i)), for sources worth computing in blocks
 //   select(n, keep)                       the ascending i with keep(i), and then n, as int32
+//   scan<T>(n, size_of)                   the n + 1 running totals of size_of(i), from 0
 //   reduce<State>(n, state_of)            the merge of every state_of(i), in any order
 //   bounding_box(points)                  a Box
 //   histogram(n, key_of, bins)            Buffer<uint32_t>
@@ -14,7 +16,14 @@
 //   for_each_member(segments, f)          f(segment, position)
 //   fold_segments(segments, row_of, r)    a reducer over each segment's rows
 //   fold_table(n, voxel_of, voxels, r)    the same without sorting; returns false to decline
+//   fold_tree(tree, r)                    a reducer over the rows of each node of an octree
 //   for_each_cloud(sizes, f)              f(executor, i), on the host
+//
+// Searching and sampling have a kernel for each kind of executor:
+//   find_neighbours(search, slots)        as rules/nearest.hpp does for each query
+//   count_neighbours(search, counts)      likewise, by row
+//   sample(jobs)                          see ops/sampling.hpp
+//   scratch_elements                      how much to work on at a time, where there is a choice
 #pragma once
 
 #include <memory>

@@ -47,17 +47,16 @@ bool mode_by_counting(Executor& executor, Grouping<Executor>& grouping, View<T> 
   return true;
 }
 
-template <class Executor, class T>
-void mode_by_sorting(Executor& executor, const SortedRows& sorted, View<T> values, T* out,
-                     int64_t stride) {
-  Buffer<uint64_t> ordinals = executor.template allocate<uint64_t>(sorted.kept);
+template <class Executor, class RowOf, class T>
+void mode_by_sorting(Executor& executor, const Segments& segments, RowOf row_at, View<T> values,
+                     T* out, int64_t stride) {
+  Buffer<uint64_t> ordinals = executor.template allocate<uint64_t>(segments.end);
   uint64_t* const gathered = ordinals.data;
-  const RowAt row_at = sorted.row_at();
-  executor.for_each(sorted.kept, [=] OCTVOX_HD(int64_t position) {
+  executor.for_each(segments.end, [=] OCTVOX_HD(int64_t position) {
     gathered[position] = to_ordinal(values(row_at(position), 0));
   });
-  executor.sort_segments(ordinals, sorted.segments());
-  executor.fold_segments(sorted.segments(), SamePosition{},
+  executor.sort_segments(ordinals, segments);
+  executor.fold_segments(segments, SamePosition{},
                          SortedMode<T>{{ordinals.data, 1, 0}, out, stride});
 }
 
@@ -65,15 +64,16 @@ template <class Executor, class T>
 void find_modes(Executor& executor, Grouping<Executor>& grouping, const Array& feature, T* out) {
   if (grouping.voxels() == 0) return;
   for (int64_t channel = 0; channel < feature.columns; ++channel) {
-    View<T> values = feature.as<T>();
-    values.data += channel * values.column_stride;
+    const View<T> values = feature.as<T>().from(channel);
     if constexpr (std::is_integral_v<T>) {
       if (mode_by_counting(executor, grouping, values, feature.rows, out + channel,
                            feature.columns)) {
         continue;
       }
     }
-    mode_by_sorting(executor, grouping.sorted(), values, out + channel, feature.columns);
+    const SortedRows& sorted = grouping.sorted();
+    mode_by_sorting(executor, sorted.segments(), sorted.row_at(), values, out + channel,
+                    feature.columns);
   }
 }
 

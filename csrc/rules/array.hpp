@@ -27,6 +27,17 @@ struct View {
   OCTVOX_HD const T& operator()(int64_t row, int64_t column) const {
     return data[row * row_stride + column * column_stride];
   }
+
+  View from(int64_t column) const {
+    return {data + column * column_stride, row_stride, column_stride};
+  }
+
+  // A hint that a point will soon be read. A GPU hides the wait with other threads instead.
+  OCTVOX_HD void prefetch([[maybe_unused]] int64_t row) const {
+#ifndef __CUDA_ARCH__
+    for (int64_t column = 0; column < 3; ++column) __builtin_prefetch(&(*this)(row, column));
+#endif
+  }
 };
 
 struct Array {
@@ -39,17 +50,12 @@ struct Array {
     return {static_cast<const T*>(data), row_stride, column_stride};
   }
 
-  // A hint that a row will soon be read. A GPU hides the wait with other threads instead.
-  OCTVOX_HD void prefetch([[maybe_unused]] int64_t row) const {
-#ifndef __CUDA_ARCH__
-    for (int64_t column = 0; column < 3; ++column) {
-      const int64_t element = row * row_stride + column * column_stride;
-      __builtin_prefetch(static_cast<const char*>(data) + element * dtype.bytes);
-    }
-#endif
+  // These two are for float32 and float64 arrays.
+
+  OCTVOX_HD void prefetch(int64_t row) const {
+    dtype.bytes == 4 ? as<float>().prefetch(row) : as<double>().prefetch(row);
   }
 
-  // Of a float32 or float64 array.
   OCTVOX_HD double real(int64_t row, int64_t column) const {
     return dtype.bytes == 4 ? as<float>()(row, column) : as<double>()(row, column);
   }

@@ -21,6 +21,10 @@ struct Box {
     return zero_if_finite(x, y, z) == 0 ? Box{{x, y, z}, {x, y, z}} : Box{};
   }
 
+  OCTVOX_HD double longest_side() const {
+    return greater(greater(high[0] - low[0], high[1] - low[1]), high[2] - low[2]);
+  }
+
   OCTVOX_HD void merge(const Box& other) {
     for (int a = 0; a < 3; ++a) {
       low[a] = lesser(low[a], other.low[a]);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <cstring>
 
@@ -7,6 +8,15 @@
 #define OCTVOX_HD __host__ __device__
 #else
 #define OCTVOX_HD
+#endif
+
+// Unrolls the next loop whole, so that what it indexes by its counter can stay in registers.
+#if defined(__CUDA_ARCH__) || defined(__clang__)
+#define OCTVOX_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define OCTVOX_UNROLL
+#else
+#define OCTVOX_UNROLL _Pragma("GCC unroll 64")
 #endif
 
 namespace octvox {
@@ -39,6 +49,28 @@ OCTVOX_HD T greater(T a, T b) {
 template <class T>
 OCTVOX_HD bool is_nan(T value) {
   return value != value;
+}
+
+template <class T>
+OCTVOX_HD T least_of(const T* values, int count) {
+  T least = values[0];
+  for (int i = 1; i < count; ++i) least = lesser(least, values[i]);
+  return least;
+}
+
+template <class T>
+OCTVOX_HD T greatest_of(const T* values, int count) {
+  T greatest = values[0];
+  for (int i = 1; i < count; ++i) greatest = greater(greatest, values[i]);
+  return greatest;
+}
+
+OCTVOX_HD inline int bit_width(uint64_t value) {
+#ifdef __CUDA_ARCH__
+  return 64 - __clzll(value);
+#else
+  return static_cast<int>(std::bit_width(value));
+#endif
 }
 
 OCTVOX_HD inline int64_t divide_up(int64_t count, int64_t step) {

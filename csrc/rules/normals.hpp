@@ -52,6 +52,10 @@ struct MeanNormal {
 struct Scatter {
   double xx = 0, yy = 0, zz = 0, xy = 0, xz = 0, yz = 0;
 
+  OCTVOX_HD static Scatter of(double x, double y, double z) {
+    return {x * x, y * y, z * z, x * y, x * z, y * z};
+  }
+
   OCTVOX_HD void merge(const Scatter& later) {
     xx += later.xx, yy += later.yy, zz += later.zz;
     xy += later.xy, xz += later.xz, yz += later.yz;
@@ -97,8 +101,7 @@ struct DominantAxis {
 
   OCTVOX_HD void add(State& state, int64_t row, int64_t) const {
     const VectorSum unit = unit_normal(values(row, 0), values(row, 1), values(row, 2));
-    const double x = unit.sums[0], y = unit.sums[1], z = unit.sums[2];
-    state.merge({x * x, y * y, z * z, x * y, x * z, y * z});
+    state.merge(Scatter::of(unit.sums[0], unit.sums[1], unit.sums[2]));
   }
 
   OCTVOX_HD void finish(const State& state, int64_t voxel, int64_t) const {

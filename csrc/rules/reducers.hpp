@@ -1,7 +1,7 @@
 // How the rows of a voxel become one value. A reducer has
 //   values, channels           what it reads, and how many independent results a voxel has
 //   State                      empty when default-constructed; merge() appends a later stretch
-//   add(state, row, channel)   called in row order
+//   add(state, row, channel)   called in an order that depends on the data alone
 //   finish(state, voxel, channel)
 // and, if it skips some voxels, wants(voxel).
 #pragma once
@@ -64,7 +64,12 @@ struct FeatureReducer {
 
   OCTVOX_HD void add(State& state, int64_t row, int64_t channel) const {
     const T value = values(row, channel);
-    if (!is_nan(value)) state.merge(State::of(value));
+    if (is_nan(value)) return;
+    if constexpr (requires { state.row; }) {
+      state.merge({value, static_cast<int32_t>(row)});
+    } else {
+      state.merge(State::of(value));
+    }
   }
 
   OCTVOX_HD void finish(const State& state, int64_t voxel, int64_t channel) const {
@@ -112,7 +117,7 @@ template <class T>
 inline constexpr T bottom_of =
     std::is_floating_point_v<T> ? -top_of<T> : std::numeric_limits<T>::lowest();
 
-enum class Choice { least, greatest, first };
+enum class Choice { least, greatest };
 
 template <class T, Choice choice>
 struct Chosen {
@@ -125,11 +130,25 @@ struct Chosen {
   OCTVOX_HD void merge(const Chosen& later) {
     if constexpr (choice == Choice::least) value = lesser(later.value, value);
     if constexpr (choice == Choice::greatest) value = greater(later.value, value);
-    if constexpr (choice == Choice::first) value = found ? value : later.value;
     found |= later.found;
   }
 
   OCTVOX_HD Result result() const { return found ? value : missing<T>(); }
+};
+
+// Goes by row, because the children of a tree's node are not merged in row order.
+template <class T>
+struct First {
+  using Result = T;
+  T value = missing<T>();
+  int32_t row = INT32_MAX;
+
+  OCTVOX_HD void merge(const First& other) {
+    value = other.row < row ? other.value : value;
+    row = lesser(other.row, row);
+  }
+
+  OCTVOX_HD Result result() const { return value; }
 };
 
 }  // namespace octvox

@@ -5,6 +5,7 @@ DLPack makes the receiving side's current stream wait for the giving side's, bot
 
 import contextlib
 import importlib
+import os
 import sys
 from types import ModuleType
 from typing import Any
@@ -23,6 +24,22 @@ def to_host(array: Array) -> Array:
 def namespace(array: Array) -> ModuleType:
     """numpy or cupy, whichever the array belongs to."""
     return np if isinstance(array, np.ndarray) else _cupy()
+
+
+def join(parts: list[Array], dtype_of_none: type) -> Array:
+    """The parts end to end, with no copy of a single one."""
+    if len(parts) == 1:
+        return parts[0]
+    return namespace(parts[0]).concatenate(parts) if parts else np.empty(0, dtype_of_none)
+
+
+def memory_beside(array: Array) -> int:
+    """The bytes of memory, used or free, where the array lives."""
+    if not isinstance(array, np.ndarray):
+        return int(array.device.mem_info[1])
+    if hasattr(os, "sysconf"):
+        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return sys.maxsize
 
 
 def _cupy() -> ModuleType:
@@ -46,8 +63,15 @@ class Home:
             return array.filled(np.nan)
         return np.asarray(array)
 
-    def give(self, array: Array) -> Array:
-        return to_host(array)
+    def hold(self, array: Array) -> Array:
+        """A result on the caller's device, still as NumPy's or CuPy's."""
+        return to_host(array) if self.gpu is None else _cupy().asarray(array)
+
+    give = hold
+
+    def token(self) -> Array:
+        """An empty array whose home this is. Unlike a Home, it pickles."""
+        return self.give(np.empty(0, np.int32))
 
     def narrows(self) -> bool:
         """Whether the library lacks 64-bit types."""
@@ -65,9 +89,6 @@ class _CuPy(Home):
     def take(self, array: Any) -> Array:
         return array
 
-    def give(self, array: Array) -> Array:
-        return _cupy().asarray(array)
-
 
 class _DLPack(Home):
     def __init__(self, array: Array) -> None:
@@ -79,9 +100,6 @@ class _DLPack(Home):
             array = array.float() if hasattr(array, "float") else array.astype("float32")
         return (np if self.gpu is None else _cupy()).from_dlpack(array)
 
-    def give(self, array: Array) -> Array:
-        return to_host(array) if self.gpu is None else _cupy().asarray(array)
-
 
 class _Torch(_DLPack):
     def take(self, array: Any) -> Array:
@@ -89,7 +107,7 @@ class _Torch(_DLPack):
 
     def give(self, array: Array) -> Array:
         torch = sys.modules["torch"]
-        return (torch.from_numpy if self.gpu is None else torch.from_dlpack)(super().give(array))
+        return (torch.from_numpy if self.gpu is None else torch.from_dlpack)(self.hold(array))
 
 
 class _Jax(_DLPack):
@@ -104,7 +122,7 @@ class _Jax(_DLPack):
 
     def give(self, array: Array) -> Array:
         jax = sys.modules["jax"]
-        array = super().give(array)
+        array = self.hold(array)
         if array.dtype.itemsize == 8 and self.narrows():
             array = _narrowed(array)
         if self.gpu is None:

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from octvox.backends.kernels import Array, Box, VoxelJob, Voxels
+from octvox.backends.compiled import CompiledBackend
+from octvox.backends.kernels import Array
 
 
 class Context(NamedTuple):
@@ -17,23 +18,15 @@ class Context(NamedTuple):
     view: Callable[[Array, tuple[int, ...], Any], Array]
 
 
-class CudaBackend:
+class CudaBackend(CompiledBackend):
     name = "cuda"
 
     def __init__(self, kernels: ModuleType, cupy: ModuleType) -> None:
-        self._kernels = kernels
+        super().__init__(kernels)
         self._cupy = cupy
 
     def adopt(self, array: Array) -> Array:
         return self._cupy.asarray(array)
-
-    def bounding_boxes(self, clouds: list[Array]) -> list[Box]:
-        boxes: list[Box] = self._kernels.bounding_boxes(self._context(), clouds)
-        return boxes
-
-    def voxelize(self, jobs: list[VoxelJob]) -> list[Voxels]:
-        grids: list[Voxels] = self._kernels.voxelize(self._context(), jobs)
-        return grids
 
     def _context(self) -> Context:
         cupy = self._cupy

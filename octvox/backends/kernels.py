@@ -35,11 +35,10 @@ class Axis(NamedTuple):
 Axes: TypeAlias = tuple[Axis, ...]
 
 
-class VoxelJob(NamedTuple):
-    points: Array
-    axes: Axes
+class Wanted(NamedTuple):
+    """What to reduce over the rows of each voxel, or of each node of a tree."""
+
     centroids: bool = False
-    inverse: bool = False
     normals: Array | None = None
     # Below this coherence, a voxel's normal is its dominant axis.
     least_coherence: float = 0.0
@@ -47,14 +46,69 @@ class VoxelJob(NamedTuple):
     features: Sequence[tuple[Array, int]] = ()
 
 
-# coords, counts, dropped, centroids, inverse, normals, coherence, features
-Voxels: TypeAlias = tuple[
-    Array, Array, int, Array | None, Array | None, Array | None, Array | None, list[Array]
-]
+# centroids, normals, coherence, features
+Values: TypeAlias = tuple[Array | None, Array | None, Array | None, list[Array]]
+
+
+class VoxelJob(NamedTuple):
+    points: Array
+    axes: Axes
+    inverse: bool = False
+    wanted: Wanted = Wanted()
+
+
+# coords, counts, dropped, inverse, values
+Voxels: TypeAlias = tuple[Array, Array, int, Array | None, Values]
+
+
+class SplitRule(NamedTuple):
+    """Above `min_depth` every node splits. From there to `depth`, one does if it holds more than
+    `leaf_size` points and, if there are any tests, one of its points fails one."""
+
+    depth: int
+    min_depth: int
+    leaf_size: int
+    plane_distance: float | None
+    normal_sine: float | None
+
+
+class OctreeJob(NamedTuple):
+    points: Array
+    axes: Axes  # Those of the deepest level.
+    rule: SplitRule
+    wanted: Wanted
+
+
+class Shape(NamedTuple):
+    """A tree's nodes, numbered level by level and in Morton order within a level. All int32."""
+
+    level_starts: list[int]  # The first node of each level, and then the number of nodes.
+    coords: Array
+    starts: Array  # Node n holds the rows order[starts[n]:ends[n]].
+    ends: Array
+    children: Array  # Those of node n run from children[n] up to children[n + 1].
+    leaves: Array | None  # In Morton order. None if they are just the last level.
+    order: Array  # Rows ascend within each leaf.
+
+
+# Arrays and numbers that only the back end that made them reads. Its floats are coordinates,
+# so widening them gives the tree of the widened points.
+BoxTree: TypeAlias = tuple[Any, ...]
+
+
+class SampleJob(NamedTuple):
+    points: Array
+    starts: list[int]  # Distinct finite rows, and none only if no row is finite.
+    k: int  # No fewer than the starts.
 
 
 class Backend(Protocol):
-    """Each kernel takes a list of clouds, so that a back end can spread them over its threads."""
+    """Most kernels take a list of clouds, so that a back end can spread them over its threads.
+
+    The kernels that search and sample take at least one cloud, all in one precision, and give
+    flat arrays that hold one cloud's results after another. A neighbour's squared distance is
+    at most `farthest`. Queries of None stand for the tree's own points.
+    """
 
     name: str
 
@@ -64,3 +118,38 @@ class Backend(Protocol):
     def bounding_boxes(self, clouds: list[Array]) -> list[Box]: ...
 
     def voxelize(self, jobs: list[VoxelJob]) -> list[Voxels]: ...
+
+    def build_octrees(self, jobs: list[OctreeJob]) -> list[tuple[tuple[Any, ...], Values]]:
+        """The fields of each tree's Shape, and the values of its nodes."""
+
+    def find_leaves(self, points: Array, axes: Axes, depth: int, branches: Array) -> Array:
+        """Each point's leaf, or -1.
+
+        `branches` has a column for each octant, 4x + 2y + z, and a row for each node after a
+        first that leads to the root. It holds the child's row, -2 - leaf, or -1 for none.
+        """
+
+    def level_neighbours(self, neighbours: Array, children: Array, count: int) -> Array:
+        """The (count, 27) table of a level, from the (P, 27) and (P, 8) of the level above."""
+
+    def search_trees(self, clouds: list[Array]) -> list[BoxTree]: ...
+
+    def first_neighbours(
+        self, trees: list[BoxTree], queries: list[Array], farthest: float, by_row: bool, k: int
+    ) -> tuple[Array, Array]:
+        """k distances and rows for each query, padded with infinity and -1."""
+
+    def all_neighbours(
+        self, trees: list[BoxTree], queries: list[Array], farthest: float, by_row: bool, most: int
+    ) -> tuple[Array, Array, Array] | None:
+        """Distances, rows and int64 offsets, or None if there are more than `most`."""
+
+    def estimate_normals(
+        self, trees: list[BoxTree], viewpoints: Sequence[Triple | None], k: int
+    ) -> Array: ...
+
+    def sample(self, jobs: list[SampleJob], least_squared: float) -> tuple[Array, Array]:
+        """k distances and rows for each job, padded with NaN and -1.
+
+        Sampling stops at a point whose squared distance from the samples is under the least.
+        """

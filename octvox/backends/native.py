@@ -1,28 +1,20 @@
 """The C++ kernels."""
 
-from typing import TYPE_CHECKING
-
 from octvox.backends.arrays import to_host
-from octvox.backends.compiled import import_compiled
-from octvox.backends.kernels import Array, Box, VoxelJob, Voxels
+from octvox.backends.compiled import CompiledBackend, import_compiled
 from octvox.backends.threads import get_num_threads
 
-if TYPE_CHECKING:
-    from octvox import _native
-else:
-    _native = import_compiled("_native")
+_native = import_compiled("_native")
 
 
-class NativeBackend:
+class NativeBackend(CompiledBackend):
     name = "native"
     adopt = staticmethod(to_host)
+    _context = staticmethod(get_num_threads)
 
-    def bounding_boxes(self, clouds: list[Array]) -> list[Box]:
-        return _native.bounding_boxes(get_num_threads(), clouds)
-
-    def voxelize(self, jobs: list[VoxelJob]) -> list[Voxels]:
-        return _native.voxelize(get_num_threads(), jobs)
+    def __init__(self) -> None:
+        super().__init__(_native)
 
 
 def simd_level() -> str:
-    return _native.level()
+    return str(_native.level())

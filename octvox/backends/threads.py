@@ -1,4 +1,4 @@
-"""How many threads the native kernels may use."""
+"""How many threads the kernels may use."""
 
 import numbers
 import os

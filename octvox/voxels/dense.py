@@ -1,8 +1,6 @@
 """Between occupied cells and dense arrays."""
 
 import math
-import os
-import sys
 from typing import Any
 
 import numpy as np
@@ -10,6 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from octvox.backends.arrays import namespace, to_host, unwrap
 from octvox.backends.kernels import INDEX_LIMIT, Array
+from octvox.checks import check_fits
 
 
 def scatter(coords: list[Array], values: list[Array], shape: tuple[int, ...], fill: float) -> Array:
@@ -22,7 +21,9 @@ def scatter(coords: list[Array], values: list[Array], shape: tuple[int, ...], fi
         dtype = np.result_type(dtype, least)
     row_shape = values[0].shape[1:]
     full_shape = (len(coords), *shape, *row_shape)
-    _check_fits(full_shape, dtype, coords[0])
+    what = f"a dense {dtype} array of shape {full_shape[1:] if len(coords) == 1 else full_shape}"
+    size = math.prod(full_shape) * dtype.itemsize
+    check_fits(size, coords[0], what, "; use coords, or larger voxels")
 
     volume = xp.zeros(full_shape, dtype) if fill == 0 else xp.full(full_shape, fill, dtype)
     cells = xp.concatenate(coords)
@@ -56,21 +57,3 @@ def to_numpy(volume: Array, dtype: DTypeLike | None, copy: bool | None) -> NDArr
     if copy is False:
         raise ValueError("a grid holds no dense array to share")
     return np.asarray(to_host(unwrap(volume)), dtype)
-
-
-def _check_fits(shape: tuple[int, ...], dtype: np.dtype[Any], beside: Array) -> None:
-    size = math.prod(shape) * dtype.itemsize
-    if size > (memory := _memory_beside(beside)):
-        shown = shape[1:] if shape[0] == 1 else shape
-        raise MemoryError(
-            f"a dense {dtype} array of shape {shown} needs {size:,} bytes ({size / 1e9:.3g} GB), "
-            f"and there are {memory / 1e9:.3g} GB in all; use coords, or larger voxels"
-        )
-
-
-def _memory_beside(array: Array) -> int:
-    if not isinstance(array, np.ndarray):
-        return int(array.device.mem_info[1])
-    if hasattr(os, "sysconf"):
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return sys.maxsize

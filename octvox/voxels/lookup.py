@@ -11,7 +11,7 @@ import numpy as np
 
 from octvox.backends import choose_backend
 from octvox.backends.arrays import home_of, namespace, unwrap
-from octvox.backends.kernels import Array, Axes, Backend, VoxelJob
+from octvox.backends.kernels import Array, Axes, Backend, VoxelJob, Wanted
 from octvox.checks import as_vectors
 from octvox.voxels.placement import Lattice
 
@@ -24,8 +24,8 @@ class Query(NamedTuple):
 
     def group(self, centroids: bool = False) -> tuple[Array, Array, Array]:
         """The points' own occupied cells, each point's place among them, and their centroids."""
-        [voxels] = self.backend.voxelize([VoxelJob(self.points, self.axes, centroids, True)])
-        cells, _, _, means, inverse, *_ = voxels
+        job = VoxelJob(self.points, self.axes, True, Wanted(centroids))
+        [(cells, _, _, inverse, (means, *_))] = self.backend.voxelize([job])
         return cells, inverse, means
 
 

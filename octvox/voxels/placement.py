@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from octvox.backends.arrays import to_host
 from octvox.backends.kernels import INDEX_LIMIT, Axes, Axis, Box, Triple
-from octvox.checks import as_numbers
+from octvox.checks import as_numbers, as_triple
 
 _LARGEST = sys.float_info.max
 _NO_POINTS: Box = ((math.inf,) * 3, (-math.inf,) * 3)
@@ -52,7 +51,7 @@ class Placement:
             raise ValueError(
                 f"bounds must be (lo, hi), each a number or three, not {bounds!r}"
             ) from None
-        lows, highs = _triple(lo, "bounds' lo"), _triple(hi, "bounds' hi")
+        lows, highs = as_triple(lo, "bounds' lo"), as_triple(hi, "bounds' hi")
         precision = 0.0 if self._size is None else _precision(lo, hi, voxel_size)
         axes = []
         for a, (low, high) in enumerate(zip(lows, highs, strict=True)):
@@ -71,7 +70,7 @@ class Placement:
 
 def lattice_at(origin: Any, voxel_size: Any, shape: tuple[int, ...]) -> Lattice:
     """The lattice of a dense array. An axis with no cells admits nothing."""
-    axes = zip(_triple(origin, "origin"), _voxel_size(voxel_size), shape, strict=True)
+    axes = zip(as_triple(origin, "origin"), _voxel_size(voxel_size), shape, strict=True)
     return Lattice(
         tuple(
             Axis(
@@ -82,23 +81,8 @@ def lattice_at(origin: Any, voxel_size: Any, shape: tuple[int, ...]) -> Lattice:
     )
 
 
-def _triple(value: Any, name: str) -> Triple:
-    """Three finite floats from one number or three."""
-    if type(value) is float or (type(value) is int and abs(value) < 2**63):
-        x = y = z = float(value)
-    else:
-        array = as_numbers(value, name)
-        if array.shape not in ((), (3,)) or array.dtype.kind == "b":
-            raise ValueError(f"{name} must be a number or three numbers, not {value!r}")
-        numbers = to_host(array).astype(np.float64).tolist()
-        x, y, z = numbers if array.ndim else (numbers,) * 3
-    if not (math.isfinite(x) and math.isfinite(y) and math.isfinite(z)):
-        raise ValueError(f"{name} must be finite, not {value!r}")
-    return x, y, z
-
-
 def _voxel_size(value: Any) -> Triple:
-    size = _triple(value, "voxel_size")
+    size = as_triple(value, "voxel_size")
     if min(size) <= 0:
         raise ValueError(f"voxel_size must be above zero, not {value!r}")
     return size
@@ -107,7 +91,7 @@ def _voxel_size(value: Any) -> Triple:
 def _resolution(value: Any) -> tuple[int, ...]:
     if type(value) is int and 1 <= value <= INDEX_LIMIT:
         return value, value, value
-    cells = (value,) * 3 if type(value) is int else _triple(value, "resolution")
+    cells = (value,) * 3 if type(value) is int else as_triple(value, "resolution")
     if min(cells) < 1 or max(cells) > INDEX_LIMIT or cells != (shape := tuple(map(int, cells))):
         mend = "; for the size of a cell, use voxel_size=" if isinstance(value, float) else ""
         raise ValueError(

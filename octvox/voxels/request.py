@@ -1,13 +1,13 @@
-"""One cloud's way to the kernel and back: checked arguments, a job, and then a grid."""
+"""A cloud and the values to reduce over it, checked and ready for a grid's or a tree's kernel."""
 
+from collections.abc import Mapping
 from typing import Any
 
-from octvox.backends.arrays import Home
-from octvox.backends.kernels import Array, Backend, VoxelJob, Voxels
+from octvox.backends.kernels import Array, Backend, Wanted
+from octvox.batches import for_each_cloud, per_cloud
 from octvox.checks import as_vectors, check_rows
 from octvox.voxels.features import Feature, Reduce, check_features
-from octvox.voxels.grid import VoxelGrid
-from octvox.voxels.placement import Lattice
+from octvox.voxels.placement import Lattice, Placement
 
 # The coherence under which a voxel's normals give their axis instead of their mean.
 _LEAST_COHERENCE = {None: 0.5, True: 0.0, False: 2.0}
@@ -31,38 +31,40 @@ class Request:
             self._features = check_features(features, reduce, len(self.points))
             self._reductions = [r for feature in self._features for r in feature.requests(backend)]
 
-    def job(
-        self, lattice: Lattice, centroids: bool, inverse: bool, oriented: bool | None
-    ) -> VoxelJob:
+    def wanted(self, lattice: Lattice, centroids: bool, oriented: bool | None) -> Wanted:
         if oriented not in (None, True, False):
             raise ValueError(f"oriented must be True, False or None, not {oriented!r}")
         if centroids:
             _check_summable(lattice)
-        return VoxelJob(
-            self.points,
-            lattice.axes,
-            bool(centroids),
-            bool(inverse),
-            self._normals,
-            _LEAST_COHERENCE[oriented],
-            self._reductions,
-        )
+        return Wanted(bool(centroids), self._normals, _LEAST_COHERENCE[oriented], self._reductions)
 
-    def grid(self, voxels: Voxels, lattice: Lattice, home: Home) -> VoxelGrid:
-        coords, counts, dropped, centroids, inverse, normals, coherence, answers = voxels
-        give = home.give
-        return VoxelGrid(
-            give(coords),
-            give(counts),
-            dropped,
-            None if centroids is None else give(centroids),
-            None if inverse is None else give(inverse),
-            None if normals is None else give(normals),
-            None if coherence is None else give(coherence),
-            {feature.name: give(feature.result(answers, counts)) for feature in self._features},
-            lattice,
-            self.points.dtype,
-        )
+    def features(self, answers: list[Array], counts: Array) -> dict[str, Array]:
+        return {feature.name: feature.result(answers, counts) for feature in self._features}
+
+
+def batch_requests(
+    clouds: Any, normals: Any, features: Any, reduce: Reduce, backend: Backend, single: str
+) -> list[Request]:
+    """One for each cloud. `single` names the function that takes one cloud."""
+    clouds = per_cloud(clouds, "clouds")
+    if not isinstance(clouds, list | tuple) and (clouds.ndim != 3 or clouds.shape[2] != 3):
+        mend = f"use {single} for one cloud" if clouds.ndim < 3 else "try clouds[..., :3]"
+        raise ValueError(f"clouds must be a list or (B, N, 3), not {clouds.shape}; {mend}")
+    count = len(clouds)
+    normals = [None] * count if normals is None else per_cloud(normals, "normals", count)
+    named: list[Any] = [features] * count
+    if isinstance(features, Mapping):
+        split = {name: per_cloud(f, f"feature {name!r}", count) for name, f in features.items()}
+        named = [{name: values[i] for name, values in split.items()} for i in range(count)]
+    return for_each_cloud(
+        count, lambda i: Request(clouds[i], normals[i], named[i], reduce, backend)
+    )
+
+
+def place(requests: list[Request], placement: Placement, backend: Backend) -> list[Lattice]:
+    if placement.fixed is not None:
+        return [placement.fixed] * len(requests)
+    return list(map(placement.around, backend.bounding_boxes([r.points for r in requests])))
 
 
 def _check_summable(lattice: Lattice) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from octvox.backends import choose_backend
-from octvox.backends.arrays import home_of
-from octvox.backends.kernels import Array, Backend
-from octvox.checks import as_numbers
+from octvox.backends.arrays import Home, home_of
+from octvox.backends.kernels import Array, VoxelJob, Voxels
+from octvox.batches import home_of_batch
 from octvox.voxels.batch import VoxelBatch
 from octvox.voxels.features import Reduce
 from octvox.voxels.grid import VoxelGrid
-from octvox.voxels.placement import Placement
-from octvox.voxels.request import Request
+from octvox.voxels.placement import Lattice, Placement
+from octvox.voxels.request import Request, batch_requests, place
 
 
 def voxelize(
@@ -55,8 +55,8 @@ def voxelize(
     with home.device():
         cloud = Request(points, normals, features, reduce, kernels)
         lattice = placement.fixed or placement.around(kernels.bounding_boxes([cloud.points])[0])
-        [voxels] = kernels.voxelize([cloud.job(lattice, centroids, inverse, oriented)])
-        return cloud.grid(voxels, lattice, home)
+        [voxels] = kernels.voxelize([_job(cloud, lattice, centroids, inverse, oriented)])
+        return _grid(cloud, lattice, voxels, home)
 
 
 def voxelize_batch(
@@ -79,48 +79,36 @@ def voxelize_batch(
     feature hold one entry for each cloud, in either form.
     """
     placement = Placement(resolution, voxel_size, bounds)
-    home = home_of(clouds[0] if isinstance(clouds, list | tuple) and clouds else clouds)
+    home = home_of_batch(clouds)
     kernels = choose_backend(backend, home.gpu is not None)
     with home.device():
-        checked = _check_clouds(clouds, normals, features, reduce, kernels)
-        if placement.fixed is None:
-            boxes = kernels.bounding_boxes([cloud.points for cloud in checked])
-            lattices = [placement.around(box) for box in boxes]
-        else:
-            lattices = [placement.fixed] * len(checked)
-        placed = list(zip(checked, lattices, strict=True))
-        jobs = [cloud.job(lattice, centroids, inverse, oriented) for cloud, lattice in placed]
+        requests = batch_requests(clouds, normals, features, reduce, kernels, "voxelize")
+        placed = list(zip(requests, place(requests, placement, kernels), strict=True))
+        jobs = [_job(*cloud, centroids, inverse, oriented) for cloud in placed]
         results = zip(placed, kernels.voxelize(jobs), strict=True)
-        grids = [cloud.grid(voxels, lattice, home) for (cloud, lattice), voxels in results]
+        grids = [_grid(*cloud, voxels, home) for cloud, voxels in results]
     return VoxelBatch(grids, [axis.cells for axis in placement.around().axes])
 
 
-def _check_clouds(
-    clouds: Any, normals: Any, features: Any, reduce: Reduce, backend: Backend
-) -> list[Request]:
-    clouds = _per_cloud(clouds, "clouds")
-    if not isinstance(clouds, list | tuple) and (clouds.ndim != 3 or clouds.shape[2] != 3):
-        mend = "use voxelize for one cloud" if clouds.ndim < 3 else "try clouds[..., :3]"
-        raise ValueError(f"clouds must be a list or (B, N, 3), not {clouds.shape}; {mend}")
-    count = len(clouds)
-    normals = [None] * count if normals is None else _per_cloud(normals, "normals", count)
-    named: list[Any] = [features] * count
-    if isinstance(features, Mapping):
-        split = {name: _per_cloud(f, f"feature {name!r}", count) for name, f in features.items()}
-        named = [{name: values[i] for name, values in split.items()} for i in range(count)]
-
-    checked = []
-    for i in range(count):
-        try:
-            checked.append(Request(clouds[i], normals[i], named[i], reduce, backend))
-        except ValueError as error:
-            raise ValueError(f"cloud {i}: {error}") from None
-    return checked
+def _job(
+    cloud: Request, lattice: Lattice, centroids: bool, inverse: bool, oriented: bool | None
+) -> VoxelJob:
+    wanted = cloud.wanted(lattice, centroids, oriented)
+    return VoxelJob(cloud.points, lattice.axes, bool(inverse), wanted)
 
 
-def _per_cloud(values: Any, name: str, count: int | None = None) -> Any:
-    if not isinstance(values, list | tuple):
-        values = as_numbers(values, name)
-    if count is not None and (getattr(values, "ndim", 1) == 0 or len(values) != count):
-        raise ValueError(f"{name} must have an entry for each of the {count} clouds")
-    return values
+def _grid(cloud: Request, lattice: Lattice, voxels: Voxels, home: Home) -> VoxelGrid:
+    coords, counts, dropped, inverse, (centroids, normals, coherence, answers) = voxels
+    give = home.give
+    return VoxelGrid(
+        give(coords),
+        give(counts),
+        dropped,
+        None if centroids is None else give(centroids),
+        None if inverse is None else give(inverse),
+        None if normals is None else give(normals),
+        None if coherence is None else give(coherence),
+        {name: give(values) for name, values in cloud.features(answers, counts).items()},
+        lattice,
+        cloud.points.dtype,
+    )

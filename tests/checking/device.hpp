@@ -1,7 +1,7 @@
 // Stands in for a GPU, and turns the mistakes that a GPU would punish into failures:
 //   memory is locked outside primitives, so the host cannot touch it;
 //   each buffer ends at a locked page, and starts out as garbage;
-//   elements are visited in shuffled order.
+//   elements are visited in shuffled order, and kernels run on fibres.
 #pragma once
 
 #include <sys/mman.h>
@@ -15,12 +15,17 @@
 #include <stdexcept>
 #include <vector>
 
+#include "fibres.hpp"
 #include "ops/executor.hpp"
 
 namespace octvox::checking {
 
 class Device {
  public:
+  // Both are small, so that small tests reach the code for what does not fit.
+  static constexpr int most_threads = 96;
+  static constexpr int64_t scratch_elements = 1 << 12;
+
   template <class T>
   Buffer<T> allocate(int64_t count) {
     const std::size_t page = sysconf(_SC_PAGESIZE), bytes = count * sizeof(T);
@@ -45,6 +50,13 @@ class Device {
     return value;
   }
 
+  template <class T>
+  Buffer<T> upload(const std::vector<T>& elements) {
+    const Buffer<T> buffer = allocate<T>(std::ssize(elements));
+    copy(buffer.data, elements.data(), elements.size() * sizeof(T));
+    return buffer;
+  }
+
   void copy(void* to, const void* from, std::size_t bytes) {
     const Unlocked unlocked(*blocks_);
     if (bytes > 0) std::memcpy(to, from, bytes);
@@ -59,6 +71,18 @@ class Device {
     for (const int64_t i : order) f(i);
   }
 
+  template <class Kernel, class... Arguments>
+  void launch(Kernel kernel, int64_t blocks, int threads, Arguments... arguments) {
+    Block block(threads, [&] { kernel(arguments...); }, random_);
+    for_each(blocks, [&](int64_t number) { block.run(number); });
+  }
+
+  template <class T>
+  void exclusive_sum(const Buffer<T>& values) {
+    const Unlocked unlocked(*blocks_);
+    std::exclusive_scan(values.data, values.data + values.size, values.data, T{0});
+  }
+
   template <class Keep>
   Buffer<int32_t> select(int64_t count, const Keep& keep) {
     std::vector<int32_t> kept;
@@ -67,9 +91,7 @@ class Device {
     });
     std::sort(kept.begin(), kept.end());
     kept.push_back(static_cast<int32_t>(count));
-    Buffer<int32_t> chosen = allocate<int32_t>(std::ssize(kept));
-    copy(chosen.data, kept.data(), kept.size() * sizeof(int32_t));
-    return chosen;
+    return upload(kept);
   }
 
   // Like CUB's sorts, these two may leave their result in another buffer.

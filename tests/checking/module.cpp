@@ -1,11 +1,10 @@
 // octvox._checking: octvox._cuda's kernels and executor on the checking device, with NumPy
 // arrays in the place of CuPy's.
-#include <pybind11/stl.h>
-
+#include "device.hpp"
+// Kernels need the names that the device's fibres define.
 #include "bindings/device_arrays.hpp"
 #include "bindings/kernels.hpp"
 #include "cuda/executor.hpp"
-#include "device.hpp"
 
 namespace octvox::bindings {
 namespace {
@@ -58,11 +57,36 @@ int64_t count_to_eight(const std::string& fault) {
   return device.read(buffer.data + 7);
 }
 
+// Each thread adds up the numbers of all 64, which makes 2016, or would but for a mistake.
+__global__ void adding_kernel(const std::string* fault, unsigned* totals) {
+  __shared__ unsigned halves[2];
+  const unsigned warp = threadIdx.x / 32;
+  halves[warp] = 0;
+  __syncthreads();
+  unsigned sum = threadIdx.x;
+  for (int step = 16; step > 0; step /= 2) {
+    if (*fault != "shuffle in a branch" || threadIdx.x % 2) sum += __shfl_xor_sync(~0u, sum, step);
+  }
+  halves[warp] = sum;
+  if (*fault != "no barrier" && (*fault != "barrier in a branch" || warp == 0)) __syncthreads();
+  totals[threadIdx.x] = halves[0] + halves[1];
+}
+
+std::vector<unsigned> add_in_a_block(const std::string& fault) {
+  checking::Device device;
+  std::vector<unsigned> totals(64);
+  const Buffer<unsigned> buffer = device.allocate<unsigned>(64);
+  device.launch(adding_kernel, 1, 64, &fault, buffer.data);
+  device.copy(totals.data(), buffer.data, 64 * sizeof(unsigned));
+  return totals;
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_checking, scope) {
   define_kernels<CheckingRuntime>(scope);
   scope.def("count_to_eight", &count_to_eight, py::arg("fault"));
+  scope.def("add_in_a_block", &add_in_a_block, py::arg("fault"));
 }
 
 }  // namespace octvox::bindings

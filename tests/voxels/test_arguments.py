@@ -15,7 +15,7 @@ POINTS = line(0, 1)
         (np.zeros((3, 50)), r"\(3, 50\); try points\.T"),
         (np.zeros((5, 2)), r"\(5, 2\); add a column"),
         (np.zeros(6), r"\(6,\); try points\.reshape"),
-        (np.zeros((2, 5, 3)), r"\(2, 5, 3\); try voxelize_batch"),
+        (np.zeros((2, 5, 3)), r"\(2, 5, 3\); .*voxelize_batch"),
         (np.zeros((5, 3), complex), "real numbers, not complex128"),
         ([[1, 2, 3], [4, 5]], "cannot be read as an array"),
         ("scan.ply", "real numbers"),

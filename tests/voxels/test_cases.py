@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import octvox
-from octvox import voxelize
+from octvox import estimate_normals, voxelize
 from tests.voxels.reference import assert_same_grid, line
 
 pytestmark = pytest.mark.usefixtures("backend")
@@ -184,9 +184,9 @@ def test_normals_that_cancel(oriented, z):
 
 
 def test_signs_that_flip_on_a_wall(rng):
-    """Normals turned to face up, as an estimator's are, point either way on a vertical wall."""
+    """Estimated normals face up, so on a vertical wall they point either way."""
     points = rng.random((20_000, 3)) * (0.02, 10, 10)
-    normals = rng.normal((1, 0, 0), 0.05, points.shape)
-    normals *= np.sign(normals[:, 2:])
+    normals = estimate_normals(points)
+    assert 0.4 < (normals[:, 0] > 0).mean() < 0.6
     grid = voxelize(points, voxel_size=1, normals=normals)
     assert np.abs(grid.normals[:, 0]).min() > 0.999

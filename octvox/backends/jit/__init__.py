@@ -1,14 +1,33 @@
 """The Numba back end: the fallback, and an independent check on the C++."""
 
-from octvox.backends.arrays import to_host
-from octvox.backends.jit import cells, normals, reductions
-from octvox.backends.jit.grouping import group_rows
-from octvox.backends.kernels import REDUCTIONS, Array, Box, VoxelJob, Voxels
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from octvox.backends.arrays import join, to_host
+from octvox.backends.jit import cells, neighbours, normals, octrees, reductions, sampling
+from octvox.backends.jit.box_tree import BoxTree, build_box_tree
+from octvox.backends.jit.grouping import Groups, group_rows
+from octvox.backends.kernels import (
+    REDUCTIONS,
+    Array,
+    Box,
+    OctreeJob,
+    SampleJob,
+    Triple,
+    Values,
+    VoxelJob,
+    Voxels,
+    Wanted,
+)
 
 
 class NumbaBackend:
     name = "numba"
     adopt = staticmethod(to_host)
+    find_leaves = staticmethod(octrees.find_leaves)
+    level_neighbours = staticmethod(octrees.level_neighbours)
 
     def bounding_boxes(self, clouds: list[Array]) -> list[Box]:
         return [cells.bounding_box(points) for points in clouds]
@@ -16,19 +35,78 @@ class NumbaBackend:
     def voxelize(self, jobs: list[VoxelJob]) -> list[Voxels]:
         return [_voxelize(job) for job in jobs]
 
+    def build_octrees(self, jobs: list[OctreeJob]) -> list[tuple[tuple[Any, ...], Values]]:
+        shapes = [octrees.find_shape(job) for job in jobs]
+        return [
+            (shape, _reduce(octrees.NodeGroups(shape), job.points, job.wanted))
+            for shape, job in zip(shapes, jobs, strict=True)
+        ]
+
+    def search_trees(self, clouds: list[Array]) -> list[tuple[Any, ...]]:
+        return [build_box_tree(points, 24) for points in clouds]
+
+    def first_neighbours(
+        self, trees: list[Any], queries: list[Array], farthest: float, by_row: bool, k: int
+    ) -> tuple[Array, Array]:
+        searches = _searches(trees, queries, farthest, by_row)
+        offsets = np.arange(sum(search.row_count for search in searches) + 1) * k
+        return _fill(searches, offsets, trees[0][0].dtype)
+
+    def all_neighbours(
+        self, trees: list[Any], queries: list[Array], farthest: float, by_row: bool, most: int
+    ) -> tuple[Array, Array, Array] | None:
+        searches = _searches(trees, queries, farthest, by_row)
+        offsets = np.concatenate([[0], *(search.count(most) for search in searches)]).cumsum()
+        if offsets[-1] > most:
+            return None
+        return *_fill(searches, offsets, trees[0][0].dtype), offsets
+
+    def estimate_normals(
+        self, trees: list[Any], viewpoints: Sequence[Triple | None], k: int
+    ) -> Array:
+        pairs = zip(trees, viewpoints, strict=True)
+        return join(
+            [neighbours.estimate_normals(BoxTree(*tree), at, k) for tree, at in pairs], float
+        )
+
+    def sample(self, jobs: list[SampleJob], least_squared: float) -> tuple[Array, Array]:
+        distances, indices = zip(*(sampling.sample(j, least_squared) for j in jobs), strict=True)
+        return np.concatenate(distances), np.concatenate(indices)
+
 
 def _voxelize(job: VoxelJob) -> Voxels:
     groups = group_rows(job.points, job.axes)
-    mean_normals = coherence = None
-    if job.normals is not None:
-        mean_normals, coherence = normals.average(groups, job.normals, job.least_coherence)
     return (
         groups.coords,
         groups.counts,
         len(job.points) - int(groups.counts.sum()),
-        reductions.reduce(groups, job.points, "mean") if job.centroids else None,
         groups.inverse() if job.inverse else None,
+        _reduce(groups, job.points, job.wanted),
+    )
+
+
+def _reduce(groups: Groups, points: Array, wanted: Wanted) -> Values:
+    mean_normals = coherence = None
+    if wanted.normals is not None:
+        mean_normals, coherence = normals.average(groups, wanted.normals, wanted.least_coherence)
+    return (
+        reductions.reduce(groups, points, "mean") if wanted.centroids else None,
         mean_normals,
         coherence,
-        [reductions.reduce(groups, values, REDUCTIONS[how]) for values, how in job.features],
+        [reductions.reduce(groups, values, REDUCTIONS[how]) for values, how in wanted.features],
     )
+
+
+def _searches(
+    trees: list[Any], queries: list[Array], farthest: float, by_row: bool
+) -> list[neighbours.Search]:
+    pairs = zip(trees, queries, strict=True)
+    return [neighbours.Search(BoxTree(*tree), own, farthest, by_row) for tree, own in pairs]
+
+
+def _fill(searches: list[neighbours.Search], offsets: Array, real: Any) -> tuple[Array, Array]:
+    distances, indices = np.full(offsets[-1], np.inf, real), np.full(offsets[-1], -1, np.int32)
+    for search in searches:
+        search.fill(offsets[: search.row_count + 1], distances, indices)
+        offsets = offsets[search.row_count :]
+    return distances, indices

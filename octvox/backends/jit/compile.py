@@ -1,9 +1,12 @@
-"""How Numba's kernels are compiled."""
+"""How Numba's kernels are compiled and run."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
+
+from octvox.backends.threads import get_num_threads
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -18,3 +21,14 @@ def kernel(function: _Function) -> _Function:
         return cast(_Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # There is no folder to write a cache in.
         return cast(_Function, numba.njit(**options)(function))
+
+
+def in_blocks(count: int, step: int, run: Callable[[slice], None]) -> None:
+    """Share blocks among threads that last only for the call, which a fork cannot strand."""
+    blocks = [slice(first, first + step) for first in range(0, count, step)]
+    threads = min(get_num_threads(), len(blocks))
+    if threads > 1:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(run, blocks))
+    else:
+        list(map(run, blocks))

@@ -11,13 +11,22 @@ from octvox.backends.jit.compile import BLOCK, kernel
 from octvox.backends.kernels import Array, Axes
 
 # Some consecutive voxels, and all their rows in pieces of (place among those voxels, row).
-# Each voxel's rows come in order.
 Batch: TypeAlias = tuple[slice, Iterable[tuple[Array, Array]]]
 
 
 class Groups:
-    coords: Array
     counts: Array
+
+    def batches(self) -> Iterator[Batch]:
+        raise NotImplementedError
+
+    def sorted(self) -> "Groups":
+        """The same groups, with each batch in one piece and each group's rows side by side."""
+        return self
+
+
+class CellGroups(Groups):
+    coords: Array
 
     def __init__(self, points: Array, axes: Axes) -> None:
         self._points = points
@@ -25,12 +34,6 @@ class Groups:
         self._axis_table = np.array(axes, np.float64)
         self._shape = tuple(axis.cells for axis in axes)
         self._volume = math.prod(self._shape)
-
-    def batches(self) -> Iterator[Batch]:
-        raise NotImplementedError
-
-    def sorted(self) -> "SortedGroups":
-        return SortedGroups(self._points, self._axes)
 
     def inverse(self) -> Array:
         inverse = np.full(len(self._points), -1, np.int32)
@@ -50,7 +53,7 @@ class Groups:
             yield rows, pack_keys(cells, self._shape[1], self._shape[2], self._volume)
 
 
-class TableGroups(Groups):
+class TableGroups(CellGroups):
     """For a small grid: a count for every cell, and nothing kept for each point."""
 
     def __init__(self, points: Array, axes: Axes) -> None:
@@ -65,6 +68,9 @@ class TableGroups(Groups):
     def batches(self) -> Iterator[Batch]:
         yield slice(0, len(self.counts)), self._pieces()
 
+    def sorted(self) -> Groups:
+        return SortedGroups(self._points, self._axes)
+
     def _pieces(self) -> Iterator[tuple[Array, Array]]:
         voxel_of_key = np.full(self._volume + 1, -1, np.int32)
         voxel_of_key[self._keys] = np.arange(len(self._keys))
@@ -74,7 +80,7 @@ class TableGroups(Groups):
             yield slots.take(kept), (kept + rows.start).astype(np.int32)
 
 
-class SortedGroups(Groups):
+class SortedGroups(CellGroups):
     """For any grid: the rows in the order of their cells."""
 
     def __init__(self, points: Array, axes: Axes) -> None:
@@ -85,14 +91,11 @@ class SortedGroups(Groups):
         else:
             self._sort_cells()
 
-    def sorted(self) -> "SortedGroups":
-        return self
-
     def batches(self) -> Iterator[Batch]:
         begin = 0
         for first in range(0, len(self.counts), BLOCK // 8):
             counts = self.counts[first : first + BLOCK // 8]
-            slots = _repeat_slots(counts)
+            slots = repeat_slots(counts)
             yield slice(first, first + len(counts)), [(slots, self._rows[begin:][: len(slots)])]
             begin += len(slots)
 
@@ -120,7 +123,7 @@ class SortedGroups(Groups):
         self.coords, self.counts = _count_runs(cells, order)
 
 
-def group_rows(points: Array, axes: Axes) -> Groups:
+def group_rows(points: Array, axes: Axes) -> CellGroups:
     rows = len(points)
     affordable = max(min(rows // 4, 1 << 21), min(2 * rows, 1 << 15), 1 << 12)
     small = math.prod(axis.cells for axis in axes) <= affordable
@@ -153,7 +156,7 @@ def _split_entries(entries: Array, row_bits: int) -> tuple[Array, Array, Array]:
 
 
 @kernel
-def _repeat_slots(counts: Array) -> Array:
+def repeat_slots(counts: Array) -> Array:
     slots = np.zeros(counts.sum(), np.int32)
     start = 0
     for count in counts[:-1]:

@@ -1,12 +1,16 @@
 """Averaging normals, by the rules that csrc/rules/normals.hpp explains."""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
 from octvox.backends.jit.compile import kernel
 from octvox.backends.jit.grouping import Groups
 from octvox.backends.kernels import Array, Triple
+
+# xx, yy, zz, xy, xz and yz.
+Scatter: TypeAlias = tuple[float, float, float, float, float, float]
 
 
 def average(groups: Groups, values: Array, least_coherence: float) -> tuple[Array, Array]:
@@ -22,7 +26,7 @@ def average(groups: Groups, values: Array, least_coherence: float) -> tuple[Arra
 
 
 @kernel
-def _unit(x: float, y: float, z: float) -> Triple:
+def unit(x: float, y: float, z: float) -> Triple:
     """NaN for a zero or non-finite vector."""
     if not 1e-200 < x * x + y * y + z * z < 1e200:
         largest = max(abs(x), abs(y), abs(z))
@@ -35,7 +39,7 @@ def _unit(x: float, y: float, z: float) -> Triple:
 def _add(values: Array, slots: Array, rows: Array, sums: Array) -> None:
     for i, row in enumerate(rows):
         x, y, z = values[row, 0], values[row, 1], values[row, 2]
-        x, y, z = _unit(np.float64(x), np.float64(y), np.float64(z))
+        x, y, z = unit(np.float64(x), np.float64(y), np.float64(z))
         if x == x:
             slot = slots[i]
             terms = (x, y, z, 1.0, x * x, y * y, z * z, x * y, x * z, y * z)
@@ -53,14 +57,14 @@ def _finish(sums: Array, least_coherence: float, normals: Array, coherence: Arra
         x, y, z = x * scale, y * scale, z * scale
         coherence[slot] = min(length / count, 1.0) if directed else 0.0
         if count > 0 and coherence[slot] < least_coherence:
-            ax, ay, az = _dominant_axis(sums[slot, 4:])
+            ax, ay, az = dominant_axis(sums[slot, 4:])
             sign = -1.0 if ax * x + ay * y + az * z < -1e-6 else 1.0
             x, y, z = sign * ax, sign * ay, sign * az
         normals[slot, 0], normals[slot, 1], normals[slot, 2] = x, y, z
 
 
 @kernel
-def _dominant_axis(scatter: Array) -> Triple:
+def dominant_axis(scatter: Scatter) -> Triple:
     xx, yy, zz, xy, xz, yz = scatter
     for _ in range(12):
         s = 1 / (xx + yy + zz)
@@ -77,5 +81,5 @@ def _dominant_axis(scatter: Array) -> Triple:
         if xx + yy + zz > 0.95:
             break
     if xx >= yy and xx >= zz:
-        return _unit(xx, xy, xz)
-    return _unit(xy, yy, yz) if yy >= zz else _unit(xz, yz, zz)
+        return unit(xx, xy, xz)
+    return unit(xy, yy, yz) if yy >= zz else unit(xz, yz, zz)

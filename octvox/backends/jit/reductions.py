@@ -20,9 +20,9 @@ def reduce(groups: Groups, values: Array, reduction: str) -> Array:
             _find_modes(values, rows, groups.counts[voxels], out[voxels])
         return out
     for voxels, pieces in groups.batches():
-        found = np.zeros(out[voxels].shape, bool)
+        sources = np.full(out[voxels].shape, -1, np.int32)
         for slots, rows in pieces:
-            _choose(values, slots, rows, _DIRECTIONS[reduction], out[voxels], found)
+            _choose(values, slots, rows, _DIRECTIONS[reduction], out[voxels], sources)
     return out
 
 
@@ -65,15 +65,15 @@ def _divide(totals: Array, counts: Array, skipped: Array) -> None:
 
 @kernel
 def _choose(
-    values: Array, slots: Array, rows: Array, direction: int, out: Array, found: Array
+    values: Array, slots: Array, rows: Array, direction: int, out: Array, sources: Array
 ) -> None:
     for i, row in enumerate(rows):
         slot = slots[i]
         for channel in range(values.shape[1]):
-            value, held = values[row, channel], out[slot, channel]
-            better = value < held if direction < 0 else direction > 0 and value > held
-            if value == value and (better or not found[slot, channel]):
-                out[slot, channel], found[slot, channel] = value, True
+            value, held, source = values[row, channel], out[slot, channel], sources[slot, channel]
+            better = value < held if direction < 0 else value > held if direction else row < source
+            if value == value and (better or source < 0):
+                out[slot, channel], sources[slot, channel] = value, row
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What people use today, each written the fastest way that we know, array in to array out.
+"""Voxelizers.
 
 Peers may round differently, and need not handle NaN. Each function returns the counts or the
 centroids of its voxels first, so that the benchmark can check that it did the job.
@@ -7,30 +7,13 @@ centroids of its voxels first, so that the benchmark can check that it did the j
 import functools
 
 import numpy as np
-import pytest
 
 import octvox
-
-
-@functools.cache
-def _library(name):
-    return pytest.importorskip(name, reason=f"{name} cannot be imported", exc_type=ImportError)
-
-
-def _columns_and_box(points):
-    """Contiguous columns: `points.min(axis=0)` is many times slower."""
-    columns = [np.ascontiguousarray(points[:, axis]) for axis in range(3)]
-    return columns, [float(c.min()) for c in columns], [float(c.max()) for c in columns]
-
-
-def _cube(points):
-    columns, lows, highs = _columns_and_box(points)
-    side = max(high - low for low, high in zip(lows, highs, strict=True))
-    return columns, [(low + high - side) / 2 for low, high in zip(lows, highs, strict=True)], side
+from benchmarks.peers import columns_and_box, cube, library, open3d_cloud
 
 
 def bincount(points, resolution):
-    columns, origin, side = _cube(points)
+    columns, origin, side = cube(points)
     keys = 0
     for column, start in zip(columns, origin, strict=True):
         cells = ((column - start) * (resolution / side)).astype(np.int32)
@@ -39,9 +22,9 @@ def bincount(points, resolution):
 
 
 def fast_histogram(points, resolution):
-    columns, origin, side = _cube(points)
+    columns, origin, side = cube(points)
     ranges = [(start, start + side * (1 + 1e-9)) for start in origin]
-    return (_library("fast_histogram").histogramdd(columns, resolution, ranges).ravel(),)
+    return (library("fast_histogram").histogramdd(columns, resolution, ranges).ravel(),)
 
 
 def numba_loop(points, resolution):
@@ -50,7 +33,7 @@ def numba_loop(points, resolution):
 
 @functools.cache
 def _compiled_loop():
-    @_library("numba").njit
+    @library("numba").njit
     def loop(points, resolution):
         x0 = y0 = z0 = np.inf
         x1 = y1 = z1 = -np.inf
@@ -74,7 +57,7 @@ def _compiled_loop():
 
 def unique(points, voxel_size, normals=None):
     """np.unique on one integer key, then np.bincount for each column."""
-    columns, lows, highs = _columns_and_box(points)
+    columns, lows, highs = columns_and_box(points)
     keys = 0
     for column, low, high in zip(columns, lows, highs, strict=True):
         first, last = int(low // voxel_size) - 1, int(high // voxel_size) + 1
@@ -89,18 +72,16 @@ def unique(points, voxel_size, normals=None):
 
 
 def open3d(points, voxel_size, normals=None):
-    library = _library("open3d")
-    cloud = library.geometry.PointCloud()
-    # Its conversion is quick only from contiguous float64.
-    cloud.points = library.utility.Vector3dVector(np.ascontiguousarray(points, np.float64))
+    cloud = open3d_cloud(points)
     if normals is not None:
-        cloud.normals = library.utility.Vector3dVector(np.ascontiguousarray(normals, np.float64))
+        vectors = library("open3d").utility.Vector3dVector
+        cloud.normals = vectors(np.ascontiguousarray(normals, np.float64))
     thinned = cloud.voxel_down_sample(voxel_size)
     return np.asarray(thinned.points), np.asarray(thinned.normals)
 
 
 def small_gicp(points, voxel_size):
-    sample = _library("small_gicp").voxelgrid_sampling
+    sample = library("small_gicp").voxelgrid_sampling
     threads = octvox.get_num_threads()
     # Its keys have 21 bits an axis, so survey coordinates must be moved to the origin and back.
     if abs(points[0]).max() / voxel_size < 2**19:

@@ -1,0 +1,115 @@
+// Building a BoxTree. Nodes are cut at Morton boundaries, so that siblings do not overlap.
+#pragma once
+
+#include <vector>
+
+#include "ops/spatial_order.hpp"
+
+namespace octvox {
+
+template <class T>
+struct BuiltTree {
+  SpatialOrder<T> order;
+  Buffer<T> boxes;
+  Buffer<int32_t> links;
+  int32_t leaves, nodes;
+
+  BoxTree<T> view() const { return {order.view(), boxes.data, links.data, leaves, nodes}; }
+};
+
+// Where each group starts, if a sequence is split at its strongest seam until no part has more
+// than `most` elements. A seam is cut just if it is the strongest of some `most` in a row.
+template <int most, class Executor>
+Buffer<int32_t> cut_groups(Executor& executor, const Seams& seams) {
+  static_assert(most <= Seams::margin);
+  const int64_t count = seams.count();
+  const std::int16_t* const strengths = seams.data();
+  const Buffer<std::int16_t> windows = executor.template allocate<std::int16_t>(count + most - 1);
+  std::int16_t* const strongest_up_to = windows.data;
+  executor.for_each(windows.size, [=] OCTVOX_HD(int64_t i) {
+    std::int16_t strongest = 0;
+    for (int j = 0; j < most; ++j) strongest = greater(strongest, strengths[i - j]);
+    strongest_up_to[i] = strongest;
+  });
+  Buffer<int32_t> starts = executor.select(count, [=] OCTVOX_HD(int64_t i) {
+    std::int16_t weakest = Seams::strongest;
+    for (int j = 0; j < most; ++j) weakest = lesser(weakest, strongest_up_to[i + j]);
+    return weakest == strengths[i];
+  });
+  if (3 * (starts.size - 1) <= count) return starts;
+  // Points that thin out geometrically would make the tree as deep as it is wide.
+  return executor.select(count, [=] OCTVOX_HD(int64_t i) { return i % most == 0; });
+}
+
+template <class Executor>
+Seams seams_between(Executor& executor, const Seams& seams, const Buffer<int32_t>& groups) {
+  const std::int16_t* const strengths = seams.data();
+  const int32_t* const starts = groups.data;
+  return Seams::of(executor, groups.size - 1,
+                   [=] OCTVOX_HD(int64_t group) { return strengths[starts[group]]; });
+}
+
+// Fills in one level's nodes, from `first_node` on, over the elements from `first_member` on.
+template <class Executor, class T>
+void bound_groups(Executor& executor, const BuiltTree<T>& built, const Buffer<int32_t>& groups,
+                  int32_t first_node, int32_t first_member) {
+  const BoxTree<T> tree = built.view();
+  const int32_t* const starts = groups.data;
+  T* const boxes = built.boxes.data;
+  int32_t* const links = built.links.data;
+  const bool are_leaves = first_node == 0;
+  executor.for_each_heavy(groups.size - 1, [=] OCTVOX_HD(int64_t group) {
+    const int64_t node = first_node + group, stride = tree.stride();
+    const int32_t begin = first_member + starts[group], end = first_member + starts[group + 1];
+    for (int a = 0; a < 3; ++a) {
+      const T* const lows = are_leaves ? tree.points.axis(a) : tree.low(a);
+      const T* const highs = are_leaves ? lows : tree.high(a);
+      boxes[a * stride + node] = least_of(lows + begin, end - begin);
+      boxes[(3 + a) * stride + node] = greatest_of(highs + begin, end - begin);
+    }
+    const int32_t* const rows = are_leaves ? tree.points.rows : tree.least_rows();
+    links[node] = begin, links[stride + node] = end;
+    links[2 * stride + node] = least_of(rows + begin, end - begin);
+  });
+}
+
+// Leaves hold up to `leaf_size` points, which is 16 or a multiple of it.
+template <class T, int leaf_size, class Executor>
+BuiltTree<T> build_box_tree(Executor& executor, const Array& points) {
+  constexpr int fan_out = BoxTree<T>::fan_out;
+  BuiltTree<T> built{spatial_order<T>(executor, points, leaf_size), {}, {}, 0, 0};
+  std::vector<Buffer<int32_t>> levels{cut_groups<fan_out>(executor, built.order.seams)};
+  Seams seams = seams_between(executor, built.order.seams, levels[0]);
+  if constexpr (leaf_size > fan_out) {
+    const Buffer<int32_t> joined = cut_groups<leaf_size / fan_out>(executor, seams);
+    seams = seams_between(executor, seams, joined);
+    int32_t* const starts = joined.data;
+    const int32_t* const small_starts = levels[0].data;
+    executor.for_each(joined.size,
+                      [=] OCTVOX_HD(int64_t leaf) { starts[leaf] = small_starts[starts[leaf]]; });
+    levels[0] = joined;
+  }
+  built.nodes = built.leaves = static_cast<int32_t>(seams.count());
+  do {
+    levels.push_back(cut_groups<fan_out>(executor, seams));
+    seams = seams_between(executor, seams, levels.back());
+    built.nodes += static_cast<int32_t>(seams.count());
+  } while (seams.count() > 1);
+
+  const int64_t nodes = built.nodes, stride = nodes + fan_out;
+  T* const boxes = (built.boxes = executor.template allocate<T>(6 * stride)).data;
+  int32_t* const links = (built.links = executor.template allocate<int32_t>(3 * stride)).data;
+  executor.for_each(fan_out, [=] OCTVOX_HD(int64_t i) {
+    for (int row = 0; row < 6; ++row) boxes[row * stride + nodes + i] = 0;
+    for (int row = 0; row < 3; ++row) links[row * stride + nodes + i] = 0;
+  });
+  int32_t first_node = 0, first_member = 0;
+  for (const Buffer<int32_t>& groups : levels) {
+    bound_groups(executor, built, groups, first_node, first_member);
+    first_member = first_node;
+    first_node += static_cast<int32_t>(groups.size - 1);
+  }
+  return built;
+}
+
+}  // namespace octvox

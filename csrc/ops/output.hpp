@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ops/executor.hpp"
+#include "rules/array.hpp"
+
+namespace octvox {
+
+// A C-ordered result of any element type.
+struct Output {
+  static constexpr int64_t flat = -1;
+  Buffer<void> buffer;
+  Dtype dtype;
+  int64_t rows, columns;
+
+  template <class T>
+  static Output of(const Buffer<T>& buffer, int64_t rows, int64_t columns = flat) {
+    return {{buffer.owner, buffer.data, buffer.size}, Dtype::of<T>(), rows, columns};
+  }
+};
+
+}  // namespace octvox

@@ -1,0 +1,153 @@
+"""Farthest-point sampling."""
+
+from typing import Any
+
+import numpy as np
+
+from octvox.backends import choose_backend
+from octvox.backends.arrays import join, namespace, to_host
+from octvox.backends.kernels import Array, Backend, SampleJob
+from octvox.batches import by_precision, for_each_cloud, home_of_batch, per_cloud, split_clouds
+from octvox.checks import as_count, as_length, as_numbers, check_fits, squared
+
+
+def farthest_point_sample(
+    points: Any,
+    k: int | None = None,
+    start: Any = 0,
+    *,
+    min_distance: float | None = None,
+    backend: str | None = None,
+) -> Array:
+    """Choose points one by one, each the farthest from those already chosen.
+
+    Args:
+        points: One (N, 3) cloud, a (B, N, 3) batch, or a list of clouds of any sizes.
+        k: How many to choose, the starts included. With `min_distance`, the most to choose.
+        start: The first row, or several rows to continue from. For a batch, one row for all
+            clouds or an entry for each. A non-finite row gives way to the next finite one.
+        min_distance: Stop once every point is nearer than this to a sample.
+        backend: "native", "numba" or "cuda". By default it follows the input.
+
+    Returns:
+        Distinct int32 rows in the order of choice, with ties going to the lowest row: (k,) for one
+        cloud, and (B, k) for a batch, padded with -1 where a cloud runs out.
+    """
+    return farthest_point_sample_with_distances(
+        points, k, start, min_distance=min_distance, backend=backend
+    )[1]
+
+
+def farthest_point_sample_with_distances(
+    points: Any,
+    k: int | None = None,
+    start: Any = 0,
+    *,
+    min_distance: float | None = None,
+    backend: str | None = None,
+) -> tuple[Array, Array]:
+    """Each sample's distance from the samples before it, and the rows of `farthest_point_sample`.
+
+    The first distance is inf, and padding is NaN.
+    """
+    if k is None and min_distance is None:
+        raise ValueError("give k, min_distance or both")
+    k = None if k is None else as_count(k, "k")
+    spacing = 0.0 if min_distance is None else as_length(min_distance, "min_distance")
+    home = home_of_batch(points)
+    kernels = choose_backend(backend, home.gpu is not None)
+    with home.device():
+        clouds, layout = split_clouds(points, "points", kernels)
+        most = max(layout.rows, default=0) if k is None else k
+        if layout.form != "one":
+            distances, rows = _sample(kernels, _batch_jobs(clouds, start, most), most, spacing)
+            taken = _most_taken(rows) if k is None else k
+            return home.give(_cut(distances, taken)), home.give(_cut(rows, taken))
+
+        [cloud] = clouds
+        if min_distance is None and most > len(cloud):
+            raise _too_many(most, f"{len(cloud):,} points")
+        most = min(most, len(cloud))
+        distances, rows = _sample(kernels, [_job(cloud, start, most)], most, spacing)
+        taken = most if most == 0 or rows[0, -1] >= 0 else _most_taken(rows)
+        if min_distance is None and taken < most:
+            raise _too_many(most, f"{taken:,} finite points")
+        return home.give(_cut(distances, taken)[0]), home.give(_cut(rows, taken)[0])
+
+
+def _sample(kernels: Backend, jobs: list[SampleJob], k: int, spacing: float) -> tuple[Array, Array]:
+    widths = [job.points.itemsize for job in jobs]
+    if jobs:
+        what = f"a table of {k:,} samples for each of {len(jobs):,} clouds"
+        check_fits(len(jobs) * k * (max(widths) + 4), jobs[0].points, what)
+    found = [
+        kernels.sample(jobs[part], float(squared(spacing, widths[part.start])))
+        for part in by_precision(widths)
+    ]
+    return (
+        join([distances for distances, _ in found], np.float32).reshape(len(jobs), k),
+        join([rows for _, rows in found], np.int32).reshape(len(jobs), k),
+    )
+
+
+def _batch_jobs(clouds: list[Array], start: Any, k: int) -> list[SampleJob]:
+    is_shared = not isinstance(start, list | tuple | range) and getattr(start, "ndim", 0) == 0
+    starts = [start] * len(clouds) if is_shared else per_cloud(start, "start", len(clouds))
+    return for_each_cloud(len(clouds), lambda i: _job(clouds[i], starts[i], k))
+
+
+def _job(points: Array, start: Any, k: int) -> SampleJob:
+    if len(points) == 0 or k == 0:
+        return SampleJob(points, [], k)
+    rows = _start_rows(start, len(points))
+    if len(rows) > k:
+        raise ValueError(f"k counts the starts, but is {k:,} with {len(rows):,} starts")
+    given = points[rows[0]] if len(rows) == 1 else points[rows]
+    if not namespace(points).isfinite(given).all():
+        rows = _move_to_finite(points, rows)
+    return SampleJob(points, rows, k)
+
+
+def _start_rows(start: Any, count: int) -> list[int]:
+    if type(start) is int:
+        rows = [start]
+    else:
+        array = as_numbers(start, "start")
+        if array.dtype.kind not in "iu" or array.ndim > 1 or array.size == 0:
+            raise ValueError(f"start must be a row or a list of rows, not {start!r}")
+        rows = array.reshape(-1).tolist()
+    if min(rows) < 0 or max(rows) >= count:
+        wrong = min(rows) if min(rows) < 0 else max(rows)
+        raise ValueError(f"start must be a row from 0 to {count - 1:,}, not {wrong}")
+    if len(set(rows)) < len(rows):
+        raise ValueError("start names a row more than once")
+    return rows
+
+
+def _move_to_finite(points: Array, starts: list[int]) -> list[int]:
+    """Each non-finite start becomes the next finite row that is free, going round at the end."""
+    is_finite = to_host(namespace(points).isfinite(points).all(axis=1))
+    rows = np.array(starts)
+    gaps = np.flatnonzero(~is_finite[rows])
+    gaps = gaps[np.argsort(rows[gaps])]
+    is_finite[rows] = False
+    free = np.flatnonzero(is_finite)
+    # Starts in one gap queue for the rows after it. Those that run off the end take what is left.
+    queue = np.arange(len(gaps))
+    places = np.maximum.accumulate(np.searchsorted(free, rows[gaps]) - queue) + queue
+    places = places[places < len(free)]
+    places = np.concatenate([places, np.setdiff1d(queue[: len(free)], places)])[: len(gaps)]
+    rows[gaps[: len(places)]] = free[places]
+    return list(map(int, np.delete(rows, gaps[len(places) :])))
+
+
+def _most_taken(rows: Array) -> int:
+    return int((rows >= 0).any(axis=0).sum())
+
+
+def _cut(padded: Array, columns: int) -> Array:
+    return padded if padded.shape[1] == columns else padded[:, :columns].copy()
+
+
+def _too_many(k: int, cloud: str) -> ValueError:
+    return ValueError(f"cannot take {k:,} samples from {cloud}")
