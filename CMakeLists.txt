@@ -60,7 +60,8 @@ octvox_module(_native
   csrc/cpu/sampling.cpp
   csrc/cpu/search.cpp
   csrc/cpu/segment_sort.cpp
-  csrc/cpu/simd.cpp)
+  csrc/cpu/simd.cpp
+  csrc/cpu/tree_means.cpp)
 
 if(OCTVOX_CHECKING)
   octvox_module(_checking tests/checking/module.cpp)

@@ -23,6 +23,16 @@ REAL = {
 }
 VOXEL_SIZES = {name: sizes for name, (_, sizes) in (GENERATED | REAL).items()}
 
+# The clouds that are searched and sampled beside the peers, and the radius of their balls.
+RADII = {
+    "knot 2k": 0.5,
+    "knot 120k": 0.08,
+    "knot 1M": 0.03,
+    "KITTI sweep": 0.5,
+    "aerial tile": 1.0,
+    "bunny scan": 0.002,
+}
+
 
 class Cloud(NamedTuple):
     points: np.ndarray
@@ -39,3 +49,9 @@ def load(name):
     towards = points.mean(axis=0) - points
     towards /= np.linalg.norm(towards, axis=1, keepdims=True)
     return Cloud(points, np.ascontiguousarray(towards, np.float32))
+
+
+def nearby(points, spread):
+    """As many queries as points, none of them a point, in shuffled order."""
+    rng = np.random.default_rng(1)
+    return (rng.permutation(points) + rng.normal(0, spread, points.shape)).astype(points.dtype)

@@ -3,14 +3,13 @@
 import platform
 import re
 import statistics
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 import octvox
-from benchmarks.timing import OURS
+from benchmarks.timing import OURS, seconds
 
 SECONDS_A_TURN = 0.2
 
@@ -26,8 +25,7 @@ def measure(benchmark):
     def measure(job, name, points, contender, call):
         earlier = _rounds[job][name, points].get(contender, [])
         # A first call may import, compile or skip. A second shows how long a round takes.
-        seconds = min(earlier or [_seconds(call), _seconds(call)])
-        rounds = max(1, round(SECONDS_A_TURN / seconds))
+        rounds = max(1, round(SECONDS_A_TURN / min(earlier or [seconds(call), seconds(call)])))
         benchmark.group = f"{job}: {name}"
         result = benchmark.pedantic(call, rounds=rounds, warmup_rounds=min(2, rounds - 1))
         if benchmark.stats is not None:
@@ -35,12 +33,6 @@ def measure(benchmark):
         return result
 
     return measure
-
-
-def _seconds(call):
-    started = time.perf_counter()
-    call()
-    return time.perf_counter() - started
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -65,6 +57,10 @@ def _machine():
     return ", ".join(parts)
 
 
+def _figure(value):
+    return f"{value:,.1f}" if value >= 1 else f"{value:.2f}"
+
+
 def _table(job, cases):
     contenders = list(dict.fromkeys(name for rounds in cases.values() for name in rounds))
     rivals = {"best peer": [name for name in contenders if name not in [*OURS, YARDSTICK]]}
@@ -74,8 +70,8 @@ def _table(job, cases):
 
     rows = [[job, *contenders, *(f"{name} / {rival}" for name, rival in ratios)]]
     for (case, points), rounds in cases.items():
-        medians = {name: statistics.median(seconds) for name, seconds in rounds.items()}
-        row = [f"{points / medians[c] / 1e6:,.1f}" if c in medians else "-" for c in contenders]
+        medians = {name: statistics.median(times) for name, times in rounds.items()}
+        row = [_figure(points / medians[c] / 1e6) if c in medians else "-" for c in contenders]
         for name, rival in ratios:
             times = [medians[peer] for peer in rivals[rival] if peer in medians]
             row.append(f"{min(times) / medians[name]:.1f}x" if times and name in medians else "-")

@@ -1,6 +1,7 @@
 """Calling octvox's back ends for a benchmark."""
 
 import functools
+import time
 
 import numpy as np
 import pytest
@@ -13,6 +14,12 @@ OURS = ["native", "numba", "cuda", "cuda + copies"]
 
 # A machine's speed drifts, so the contenders of one case take turns and their rounds are pooled.
 in_turns = pytest.mark.parametrize("turn", range(3))
+
+
+def seconds(call):
+    started = time.perf_counter()
+    call()
+    return time.perf_counter() - started
 
 
 def ours(contender, function, points, **options):

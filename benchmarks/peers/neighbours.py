@@ -1,6 +1,6 @@
 """Neighbour searches, each with its index built in the call.
 
-They return distances, which the benchmark checks, and indices. Squared distances are left so.
+They return squared distances, or plain ones where that is what the library gives, and rows.
 """
 
 import numpy as np
@@ -33,8 +33,8 @@ def napf(points, queries, k, radius=None):
     points, queries = _plain(points, queries)
     tree = library("napf").KDT(points, leaf_size=16, nthread=octvox.get_num_threads())
     if radius is None:
-        return tree.knn_search(queries, k)
-    return tree.rknn_search(queries, radius * radius, k)
+        return tree.knn_search(queries, k)[::-1]
+    return tree.rknn_search(queries, radius * radius, k)[::-1]
 
 
 def oxvox(points, queries, k, radius=1e18):
@@ -43,6 +43,19 @@ def oxvox(points, queries, k, radius=1e18):
     wanted = rows if queries is points else single(queries, points[0])
     indices, distances = search.find_neighbours(wanted, k, num_threads=octvox.get_num_threads())
     return distances, indices
+
+
+def open3d(points, queries, k, radius=None):
+    core = library("open3d").core
+    points, queries = map(core.Tensor.from_numpy, _plain(points, queries))
+    search = core.nns.NearestNeighborSearch(points)
+    if radius is None:
+        search.knn_index()
+        indices, squared = search.knn_search(queries, k)
+    else:
+        search.hybrid_index(radius)
+        indices, squared, _ = search.hybrid_search(queries, radius, k)
+    return squared.numpy(), indices.numpy()
 
 
 def small_gicp_normals(points, k):

@@ -1,4 +1,4 @@
-"""Octree builders. Each returns how many cells the deepest level has."""
+"""Octree builders. Each returns a function that counts the cells of the deepest level."""
 
 import sys
 from unittest import mock
@@ -6,7 +6,7 @@ from unittest import mock
 import numpy as np
 
 import octvox
-from benchmarks.peers import cube, library
+from benchmarks.peers import cube, library, open3d_cloud
 
 
 def ocnn(points, normals, depth):
@@ -24,4 +24,17 @@ def ocnn(points, normals, depth):
         scaled[:, axis] = (column - (start + side / 2)) * (1.999999 / side)
     tree = octree.Octree(depth)
     tree.build_octree(octree.Points(torch.from_numpy(scaled), torch.from_numpy(normals)))
-    return int(tree.nnum_nempty[depth])
+    return lambda: int(tree.nnum_nempty[depth])
+
+
+def open3d(points, _normals, depth):
+    """Its tree keeps no normals, nor any values above the leaves."""
+    tree = library("open3d").geometry.Octree(depth)
+    tree.convert_from_point_cloud(open3d_cloud(points), size_expand=1e-9)
+
+    def count():
+        depths = []
+        tree.traverse(lambda _, info: depths.append(info.depth) or False)
+        return depths.count(depth)
+
+    return count

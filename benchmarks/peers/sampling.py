@@ -3,7 +3,7 @@
 import numpy as np
 
 import octvox
-from benchmarks.peers import library, single
+from benchmarks.peers import library, open3d_cloud, single
 
 
 def fpsample(points, k, height):
@@ -16,6 +16,11 @@ def fpsample_batch(clouds, k, height):
     if height == 0:
         return np.stack([library("fpsample").fps_sampling(cloud, k, 0) for cloud in clouds])
     return np.stack([fpsample(cloud, k, height) for cloud in clouds])
+
+
+def open3d(points, k):
+    """It gives points instead of rows."""
+    return np.asarray(open3d_cloud(points).farthest_point_down_sample(k).points)
 
 
 def quickfps(points, k, height):

@@ -15,6 +15,7 @@
 #include "cpu/select.hpp"
 #include "cpu/tables.hpp"
 #include "cpu/tree_fold.hpp"
+#include "cpu/tree_means.hpp"
 
 namespace octvox::cpu {
 
@@ -121,6 +122,8 @@ class Executor {
   void fold_tree(const TreeShape& tree, const Reducer& reducer) {
     cpu::fold_tree(team_, tree, reducer);
   }
+
+  void fold_means(const TreeShape& tree, const Means& means) { cpu::fold_means(team_, tree, means); }
 
   template <class T>
   void find_neighbours(const Search<T>& search, const Slots<T>& slots) {

@@ -95,16 +95,30 @@ void add_to_table(const Reducer reducer, int64_t first, int64_t count, const int
   }
 }
 
-// Folds the segments from `first` up to `end`, with no branch on where one ends.
+// Adds up runs of terms, one run to a slot, with no branch on where a run ends.
+struct RunSums {
+  static constexpr std::uint8_t last_step = 4;  // For a run's last term. Any other has 0.
+  double* slot = nullptr;
+  Sums running{};
+
+  void add(Sums term, int64_t step) {
+    using Bits = Vector<int64_t, sizeof(Sums)>;
+    // Indexed by the step: keeps the running sum, or clears it.
+    alignas(64) static constexpr int64_t carry[8] = {-1, -1, -1, -1, 0, 0, 0, 0};
+    running += term;
+    store(slot, running);
+    slot += step;
+    running = reinterpret_cast<Sums>(reinterpret_cast<Bits>(running) & load<Bits>(carry + step));
+  }
+};
+
+// Folds the segments from `first` up to `end`.
 template <class RowOf, SumsVectors Reducer>
 void sum_segments(const Segments segments, int64_t first, int64_t end, const RowOf row_of,
                   const Reducer reducer) {
-  using Bits = Vector<int64_t, sizeof(Sums)>;
-  // Indexed by `steps`: keeps the running sum, or clears it where a segment ends.
-  alignas(64) static constexpr int64_t carry[8] = {-1, -1, -1, -1, 0, 0, 0, 0};
   const auto values = reducer.values;
   const int64_t stop = segments.begin_of(end);
-  Sums running{};
+  RunSums runs;
   for (int64_t begin = segments.begin_of(first); begin < stop; begin += window) {
     const int64_t length = lesser(window, stop - begin);
     // Seen as segments of their own, these starts are where each of ours ends.
@@ -112,22 +126,17 @@ void sum_segments(const Segments segments, int64_t first, int64_t end, const Row
     const int64_t ended = rest.first_from(begin + length + 1);
     std::uint8_t steps[window] = {};
 #pragma GCC unroll 4
-    for (int64_t s = 0; s < ended; ++s) steps[rest.starts[s] - 1 - begin] = 4;
+    for (int64_t s = 0; s < ended; ++s) steps[rest.starts[s] - 1 - begin] = RunSums::last_step;
 
     const Terms<Reducer, RowOf> terms(reducer, row_of, begin, length);
     alignas(64) double sums[4 * window];
-    double* slot = sums;
+    runs.slot = sums;
     const int64_t ahead = lesser(begin + terms.fetch_ahead, segments.end - length);
     const auto add_rows = [&](int columns_fetched) {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < length; ++i) {
         for (int a = 0; a < columns_fetched; ++a) __builtin_prefetch(&values(row_of(ahead + i), a));
-        const int64_t step = steps[i];
-        running += terms[i];
-        store(slot, running);
-        slot += step;
-        running =
-            reinterpret_cast<Sums>(reinterpret_cast<Bits>(running) & load<Bits>(carry + step));
+        runs.add(terms[i], steps[i]);
       }
     };
     if (segments.end * sizeof(values(0, 0)) < (1 << 20)) {  // Still in cache from the sort.

@@ -17,6 +17,7 @@
 //   fold_segments(segments, row_of, r)    a reducer over each segment's rows
 //   fold_table(n, voxel_of, voxels, r)    the same without sorting; returns false to decline
 //   fold_tree(tree, r)                    a reducer over the rows of each node of an octree
+//   fold_means(tree, means)               optional: centroids and normals in one go
 //   for_each_cloud(sizes, f)              f(executor, i), on the host
 //
 // Searching and sampling have a kernel for each kind of executor:

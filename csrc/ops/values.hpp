@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "ops/means.hpp"
 #include "ops/mode.hpp"
 #include "ops/output.hpp"
-#include "rules/normals.hpp"
 #include "rules/reducers.hpp"
 
 namespace octvox {
@@ -34,27 +34,22 @@ struct Values {
   std::vector<Output> features;
 };
 
-template <class Executor, class Groups, class T>
-Output find_centroids(Executor& executor, Groups& grouping, View<T> points) {
-  const Buffer<T> out = executor.template allocate<T>(3 * grouping.voxels());
-  grouping.reduce(Centroid<T>{points, out.data});
-  return Output::of(out, grouping.voxels(), 3);
+template <class Executor, class T>
+Centroid<T> plan_centroids(Executor& executor, int64_t voxels, View<T> points, Values& result) {
+  const Buffer<T> out = executor.template allocate<T>(3 * voxels);
+  result.centroids = Output::of(out, voxels, 3);
+  return {points, out.data};
 }
 
-template <class Executor, class Groups, class T>
-void average_normals(Executor& executor, Groups& grouping, View<T> values, double least_coherence,
-                     Values& result) {
-  const int64_t voxels = grouping.voxels();
+template <class Executor, class T>
+NormalReducers<T> plan_normals(Executor& executor, int64_t voxels, View<T> values,
+                               double least_coherence, Values& result) {
   const Buffer<T> normals = executor.template allocate<T>(3 * voxels);
   const Buffer<T> coherence = executor.template allocate<T>(voxels);
-  grouping.reduce(MeanNormal<T>{values, normals.data, coherence.data});
-
-  const DominantAxis<T> axis{values, normals.data, coherence.data, least_coherence};
-  const auto incoherent = executor.template reduce<Sum<int64_t>>(
-      voxels, [=] OCTVOX_HD(int64_t voxel) { return Sum<int64_t>::of(axis.wants(voxel)); });
-  if (incoherent.result() > 0) grouping.reduce(axis);
   result.normals = Output::of(normals, voxels, 3);
   result.coherence = Output::of(coherence, voxels);
+  return {{values, normals.data, coherence.data},
+          {values, normals.data, coherence.data, least_coherence}};
 }
 
 template <class Statistic, class Executor, class Groups, class T>
@@ -88,15 +83,18 @@ template <class Executor, class Groups>
 Values reduce_values(Executor& executor, Groups& grouping, const Array& points,
                      const WantedValues& wanted) {
   Values result;
+  Means means;
   if (wanted.centroids) {
-    result.centroids =
-        visit_real(points, [&](auto values) { return find_centroids(executor, grouping, values); });
+    visit_real(points, [&](auto values) {
+      means.centroid = plan_centroids(executor, grouping.voxels(), values, result);
+    });
   }
   if (wanted.normals) {
     visit_real(*wanted.normals, [&](auto values) {
-      average_normals(executor, grouping, values, wanted.least_coherence, result);
+      means.normals = plan_normals(executor, grouping.voxels(), values, wanted.least_coherence, result);
     });
   }
+  fold_means(executor, grouping, means);
   for (const Feature& feature : wanted.features) {
     result.features.push_back(visit_number(feature.values, [&](auto values) {
       return reduce_feature(executor, grouping, values, feature);

@@ -1,0 +1,191 @@
+// A tile's centroids and normals are summed side by side, so that each hides the other's wait.
+// The scatter of its normals comes nearly free, and the root of any closed surface needs it.
+#include "cpu/tree_means.hpp"
+
+#include <tuple>
+
+#include "cpu/tree_fold.hpp"
+#include "cpu/vector_sums.hpp"
+#include "ops/morton_sort.hpp"
+
+namespace octvox::cpu {
+namespace {
+
+// The sums of one kind for a level, with room to read whole groups of four.
+using Row = VectorSum[tile_points + 4];
+
+// Any summer of normals comes last.
+template <bool has_normals, class... Summers>
+class TileSums {
+ public:
+  static constexpr int kinds = sizeof...(Summers);
+
+  TileSums(const Tile& tile, Row* scratch, const Summers&... summers)
+      : tile_(tile), summers_(summers...), level_(scratch), below_(level_ + kinds), points_(below_ + kinds) {}
+
+  // Finishes every node but the root, whose sums it leaves in root().
+  Scatter fold(bool is_full) {
+    const int last = tile_.levels - 1;
+    if (last == 0) {
+      std::fill_n(steps_, tile_points, 0);
+    } else if (is_full) {
+      mark_runs(tile_.nodes.ends, last, tile_.begin);
+    } else {
+      std::fill_n(steps_, tile_points, RunSums::last_step);
+    }
+    const Scatter scatter = sum_points(last == 0 || is_full ? level_ : points_);
+    if (last > 0 && !is_full) sum_mixed_level(last);
+    for (int d = last; d > 0; --d) {
+      finish(d);
+      std::swap(level_, below_);
+      is_full ? sum_full_level(d - 1) : sum_mixed_level(d - 1);
+    }
+    return scatter;
+  }
+
+  const VectorSum& root(int kind) const { return level_[kind][0]; }
+
+ private:
+  // Marks where each node of a level ends among its parts, and returns how many those are.
+  int64_t mark_runs(const int32_t* ends, int d, int64_t first_part) {
+    const int64_t end = tile_.ends[d], parts = ends[end - 1] - first_part;
+    std::uint8_t* const steps = steps_;
+    std::fill_n(steps, parts, 0);
+#pragma GCC unroll 4
+    for (int64_t node = tile_.firsts[d]; node < end; ++node) {
+      steps[ends[node] - (first_part + 1)] = RunSums::last_step;
+    }
+    return parts;
+  }
+
+  Scatter sum_points(Row* out) const {
+    RunSums runs[kinds];
+    for (int k = 0; k < kinds; ++k) runs[k].slot = out[k]->sums;
+    Sums squares{}, products{};
+    const auto add_window = [&](int64_t first, int64_t length, const Summers... summers) {
+      const std::uint8_t* const steps = steps_ + (first - tile_.begin) % tile_points;
+      const int32_t* const later = tile_.order + lesser(first + window, tile_.kept - length);
+      const auto add = [&](int columns_fetched, const auto&... terms) {
+#pragma GCC unroll 2
+        for (int64_t i = 0; i < length; ++i) {
+          for (int a = 0; a < columns_fetched; ++a) (__builtin_prefetch(&summers.values(later[i], a)), ...);
+          const int64_t step = steps[i];
+          const Sums each[] = {terms[i]...}, unit = each[kinds - 1];
+          for (int k = 0; k < kinds; ++k) runs[k].add(each[k], step);
+          if (has_normals) squares += unit * unit, products += unit * shuffle<1, 2, 0, 3>(unit, unit);
+        }
+      };
+      [&](const auto&... terms) {
+        ((summers.values.column_stride == 1) && ...) ? add(1, terms...) : add(3, terms...);
+      }(Terms<Summers, RowIn>(summers, {tile_.order}, first, length)...);
+    };
+    for (int64_t first = tile_.begin; first < tile_.end; first += window) {
+      std::apply([&](const auto&... all) { add_window(first, lesser(window, tile_.end - first), all...); }, summers_);
+    }
+    return {squares[0], squares[1], squares[2], products[0], products[2], products[1]};
+  }
+
+  // Every node has children, so the level below falls into runs.
+  void sum_full_level(int d) {
+    const int64_t parts = mark_runs(tile_.nodes.children + 1, d, tile_.firsts[d + 1]);
+    const Row* const below = below_;
+    RunSums runs[kinds];
+    for (int k = 0; k < kinds; ++k) runs[k].slot = level_[k]->sums;
+#pragma GCC unroll 2
+    for (int64_t i = 0; i < parts; ++i) {
+      const int64_t step = steps_[i];
+      for (int k = 0; k < kinds; ++k) runs[k].add(load<Sums>(below[k][i].sums), step);
+    }
+  }
+
+  void sum_mixed_level(int d) const {
+    const NodeView nodes = tile_.nodes;
+    const int32_t first = tile_.firsts[d], first_child = nodes.children[first];
+    for (int32_t node = first; node < tile_.ends[d]; ++node) {
+      const bool is_leaf = nodes.is_leaf(node);
+      const Row* const parts = is_leaf ? points_ : below_;
+      int64_t i = is_leaf ? nodes.starts[node] - tile_.begin : nodes.children[node] - first_child;
+      const int64_t end = is_leaf ? nodes.ends[node] - tile_.begin : nodes.children[node + 1] - first_child;
+      Sums sums[kinds] = {};
+      for (; i < end; ++i) {
+        for (int k = 0; k < kinds; ++k) sums[k] += load<Sums>(parts[k][i].sums);
+      }
+      for (int k = 0; k < kinds; ++k) store(level_[k][node - first].sums, sums[k]);
+    }
+  }
+
+  void finish(int d) const {
+    for (int64_t first = tile_.firsts[d], done = 0; first < tile_.ends[d]; first += window, done += window) {
+      const int64_t count = lesser(window, tile_.ends[d] - first);
+      std::apply(
+          [&](const auto... all) {
+            int k = 0;
+            (finish_sums(all, level_[k++][done].sums, first, count), ...);
+          },
+          summers_);
+    }
+  }
+
+  const Tile& tile_;
+  std::tuple<Summers...> summers_;
+  Row *level_, *below_, *points_;
+  std::uint8_t steps_[tile_points];
+};
+
+template <class T>
+bool wants_any_below_root(const Tile& tile, const DominantAxis<T> axis) {
+  int wanted = 0;
+  for (int d = 1; d < tile.levels; ++d) {
+    for (int32_t node = tile.firsts[d], end = tile.ends[d]; node < end; ++node) wanted |= axis.wants(node);
+  }
+  return wanted;
+}
+
+// `axis` is null, or a pointer to the DominantAxis of the last summer.
+template <class Axis, class... Summers>
+void fold_summers(const Team& team, const TreeShape& tree, Axis axis, const Summers&... summers) {
+  constexpr bool has_normals = !std::is_null_pointer_v<Axis>;
+  constexpr int kinds = sizeof...(Summers);
+  const Crown crown(tree);
+  const int64_t members = std::ssize(crown.members);
+  std::vector<VectorSum> sums(kinds * members);
+  std::vector<Scatter> scatters(members);
+  PerWorker<Row> rows(team.threads, 3 * kinds);
+  PerWorker<Scatter> scatter_scratch(team.threads, 2 * tile_points);
+  team.run(std::ssize(crown.tiles), [&](int64_t task, int worker) {
+    const int32_t member = crown.tiles[task];
+    const Tile tile(tree, crown.members[member].node);
+    bool has_axes = false;
+    with_simd([&](auto) {
+      TileSums<has_normals, Summers...> tile_sums(tile, rows.of(worker), summers...);
+      scatters[member] = tile_sums.fold(!tree.leaves.data);
+      for (int k = 0; k < kinds; ++k) sums[k * members + member] = tile_sums.root(k);
+      if constexpr (has_normals) has_axes = wants_any_below_root(tile, *axis);
+    });
+    if constexpr (has_normals) {
+      if (has_axes) fold_tile(tile, *axis, 0, scatter_scratch.of(worker));
+    }
+  });
+  int k = 0;
+  (crown.finish(summers, sums.data() + k++ * members), ...);
+  if constexpr (has_normals) crown.finish(*axis, scatters.data());
+}
+
+}  // namespace
+
+void fold_means(const Team& whole_team, const TreeShape& tree, const Means& means) {
+  const Team team = whole_team.sized_for(tree.order.size + tree.nodes.count());
+  std::visit(
+      [&](const auto& centroid, const auto& normals) {
+        if constexpr (is_given<decltype(centroid)> && is_given<decltype(normals)>) {
+          fold_summers(team, tree, &normals.axis, centroid, normals.mean);
+        } else if constexpr (is_given<decltype(normals)>) {
+          fold_summers(team, tree, &normals.axis, normals.mean);
+        } else if constexpr (is_given<decltype(centroid)>) {
+          fold_summers(team, tree, nullptr, centroid);
+        }
+      },
+      means.centroid, means.normals);
+}
+
+}  // namespace octvox::cpu
