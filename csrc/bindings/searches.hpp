@@ -50,7 +50,7 @@ py::object search_trees(const py::object& context, const py::list& clouds) {
           return std::pair{points, 4 * points.rows};
         },
         [](auto& executor, const Array& points) {
-          return build_box_tree<T, search_leaf_size>(executor, points);
+          return build_box_tree<T>(executor, points);
         },
         [&](const BuiltTree<T>& tree) { return wrap_tree(runtime, tree); });
   });

@@ -1,4 +1,4 @@
-// Looking across the lanes of a vector of 16 or 32 bytes.
+// Looking across the lanes of a vector.
 #pragma once
 
 #include <bit>
@@ -56,6 +56,44 @@ unsigned true_lanes(const Mask& mask) {
 #endif
 }
 
+// The same straight from two vectors of reals, which may also have 64 bytes.
+
+template <class V>
+unsigned lanes_under(const V& a, const V& b) {
+  return true_lanes(a < b);
+}
+
+template <class V>
+unsigned lanes_equal(const V& a, const V& b) {
+  return true_lanes(a == b);
+}
+
+#ifdef __x86_64__
+template <int comparison, class V>
+[[gnu::target("avx512f,avx512dq")]] unsigned compare_wide(const V& a, const V& b) {
+  std::conditional_t<lanes_of<V> == 16, __mmask16, __mmask8> bits;
+  if constexpr (lanes_of<V> == 16) {
+    bits = _mm512_cmp_ps_mask(a, b, comparison);
+  } else {
+    bits = _mm512_cmp_pd_mask(a, b, comparison);
+  }
+  asm("" : "+k"(bits));  // Or GCC 12 may spill 16 bits of the mask and read back 32.
+  return bits;
+}
+
+template <class V>
+  requires(sizeof(V) == 64)
+unsigned lanes_under(const V& a, const V& b) {
+  return compare_wide<_CMP_LT_OQ>(a, b);
+}
+
+template <class V>
+  requires(sizeof(V) == 64)
+unsigned lanes_equal(const V& a, const V& b) {
+  return compare_wide<_CMP_EQ_OQ>(a, b);
+}
+#endif
+
 // The greatest lane, in every lane.
 template <class V, int step = lanes_of<V> / 2>
 V greatest_lane(V vector) {
@@ -64,6 +102,23 @@ V greatest_lane(V vector) {
   }(std::make_integer_sequence<int, lanes_of<V>>{}));
   if constexpr (step > 1) vector = greatest_lane<V, step / 2>(vector);
   return vector;
+}
+
+// The greatest of `count` values, in every lane.
+template <class V, int count>
+V greatest_among(const LaneOf<V>* values) {
+  V most = load<V>(values);
+  OCTVOX_UNROLL
+  for (int i = lanes_of<V>; i < count; i += lanes_of<V>) most = greater(most, load<V>(values + i));
+  return greatest_lane(most);
+}
+
+template <class V, int count>
+V least_among(const LaneOf<V>* values) {
+  V least = load<V>(values);
+  OCTVOX_UNROLL
+  for (int i = lanes_of<V>; i < count; i += lanes_of<V>) least = lesser(least, load<V>(values + i));
+  return -greatest_lane(-least);
 }
 
 template <class Word, class F>

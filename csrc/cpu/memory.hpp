@@ -18,8 +18,11 @@ std::shared_ptr<void> allocate_bytes(std::size_t bytes);
 
 template <class T>
 Buffer<T> allocate(int64_t count) {
-  std::shared_ptr<void> owner = allocate_bytes(count * sizeof(T));
-  T* const data = static_cast<T*>(owner.get());
+  // Small blocks are aligned only for plain numbers.
+  constexpr std::size_t slack = alignof(T) > alignof(std::max_align_t) ? alignof(T) : 0;
+  std::shared_ptr<void> owner = allocate_bytes(count * sizeof(T) + slack);
+  const auto address = reinterpret_cast<std::uintptr_t>(owner.get());
+  T* const data = reinterpret_cast<T*>((address + alignof(T) - 1) & -alignof(T));
   return {std::move(owner), data, count};
 }
 

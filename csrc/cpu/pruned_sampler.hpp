@@ -1,183 +1,137 @@
-// Farthest-point sampling that does as little as it can.
+// Farthest-point sampling that visits only the points that a sample can reach.
 //
-// Each node of a box tree has a bound on how far its points are from the samples. A new sample
-// skips the nodes that it cannot bring nearer, and only leaves a note at the other leaves, which
-// become stale. A leaf's points are visited when its bound is the greatest left, and by then
-// later samples have made most of its notes pointless.
+// A sample goes down the tree level by level, listing the boxes that are nearer to it than their
+// own greatest distance, and the new maxima come back up. Hardly a branch depends on the data.
 #pragma once
 
 #include <vector>
 
-#include "cpu/sample_distances.hpp"
+#include "cpu/sampled_tree.hpp"
+#include "cpu/select.hpp"
 
 namespace octvox::cpu {
 
 template <class T, int bytes>
 class PrunedSampler {
  public:
-  PrunedSampler(const BoxTree<T>& tree, T* squared)
-      : tree_(tree),
-        distances_{tree.points, squared},
-        bounds_(tree.nodes + fan_out, top_of<T>),
-        nodes_(tree.nodes),
-        notes_(tree.leaves) {
-    for (int32_t node = tree.leaves; node < tree.nodes; ++node) {
-      for (int32_t child = tree.begin(node); child < tree.end(node); ++child) {
-        nodes_[child].parent = node;
-      }
+  explicit PrunedSampler(const SampledTree<T>& tree)
+      : tree_(tree), blocks_(tree.blocks.data), top_(std::ssize(tree.levels) - 1) {
+    for (int d = 0; d <= top_; ++d) {
+      families_[d] = tree.levels[d].data;
+      lists_.push_back(allocate<int32_t>((tree.levels[d].size + 1) * fan_out));
+      reached_[d] = lists_.back().data;
     }
+    reached_[top_ + 1] = &root_;
+  }
+
+  Farthest<T> at(int32_t position) const {
+    return {blocks_[position / block_size].squared[position % block_size],
+            static_cast<int32_t>(tree_.row_at(position)), position};
   }
 
   Farthest<T> farthest() {
-    for (int32_t node = tree_.root(); node >= 0 && nodes_[node].row == stale;) {
-      const int32_t child = best_child(node);
-      if (nodes_[child].row != stale) {
-        bounds_[node] = bounds_[child];
-        nodes_[node] = {nodes_[child].row, nodes_[child].position, nodes_[child].leaf,
-                        nodes_[node].parent};
-        node = nodes_[node].parent;
-      } else if (child < tree_.leaves) {
-        refresh(child);
-      } else {
-        node = child;
-      }
+    const Reals most = greatest_among<Reals, fan_out>(families_[top_]->squared);
+    if (most[0] < 0) return {};
+    int32_t node = 0;
+    for (int d = top_; d >= -1; --d) {
+      const unsigned ties = ties_in(d, node, most);
+      const int place = ties & (ties - 1) ? tree_.first_by_row(d, node, most[0]).place : std::countr_zero(ties);
+      node = node * (d < 0 ? block_size : fan_out) + place;
     }
-    const Node& best = nodes_[tree_.root()];
-    leaf_in_hand_ = best.leaf;
-    return {bounds_[tree_.root()], best.row, best.position};
+    return {most[0], static_cast<int32_t>(tree_.row_at(node)), node};
   }
 
-  Farthest<T> at(int32_t position) {
-    const int32_t* const starts = tree_.links;
-    leaf_in_hand_ = static_cast<int32_t>(
-        std::upper_bound(starts + 1, starts + tree_.leaves, position) - starts - 1);
-    apply_notes(leaf_in_hand_);
-    return {distances_.squared[position], tree_.points.rows[position], position};
-  }
-
-  // Of the point that farthest() or at() last gave.
   void take(int32_t position) {
-    distances_.squared[position] = taken<T>;
-    for (int32_t node = leaf_in_hand_; node >= 0; node = nodes_[node].parent)
-      nodes_[node].row = stale;
+    Block& own = blocks_[position / block_size];
+    Reals at[3];
+    for (int a = 0; a < 3; ++a) at[a] = every_lane<Reals>(own.axes[a][position % block_size]);
+    own.squared[position % block_size] = taken<T>;
 
-    int32_t stack[BoxTree<T>::most_levels * fan_out];
-    stack[0] = tree_.root();
-    for (int size = 1; size > 0;) {
-      const int32_t node = stack[--size], first = tree_.begin(node);
-      alignas(64) T nearest[fan_out];
-      const unsigned reached = bound_children(first, tree_.end(node) - first, position, nearest);
-      for_each_bit(reached, [&](int i) {
-        nodes_[first + i].row = stale;
-        if (first < tree_.leaves) {
-          note(first + i, position, nearest[i]);
-        } else {
-          stack[size++] = first + i;
-        }
-      });
+    int32_t counts[most_levels + 1];
+    counts[top_ + 1] = 1;
+    for (int d = top_; d >= 0; --d) {
+      counts[d] = list_reached(d, counts[d + 1], at, position / block_size >> fan_bits * d);
+    }
+    update_blocks(counts[0], at);
+    for (int d = 1; d <= top_; ++d) {
+      for (int32_t i = 0; i < counts[d]; ++i) {
+        const int32_t node = reached_[d][i];
+        record(d, node, greatest_among<Reals, fan_out>(families_[d - 1][node].squared));
+      }
     }
   }
 
  private:
   using Reals = Vector<T, bytes>;
-  static constexpr int lanes = lanes_of<Reals>, fan_out = BoxTree<T>::fan_out, most_notes = 7;
-  // In place of a row. It wins ties, so a stale node is looked into before an equal one is chosen.
-  static constexpr int32_t stale = -1;
+  using Block = SampledBlock<T>;
+  static constexpr int lanes = lanes_of<Reals>, most_levels = SampledTree<T>::most_levels;
+  static constexpr int block_size = Block::size, fan_out = Family<T>::size, fan_bits = 4;
 
-  struct Node {
-    int32_t row = stale, position = 0, leaf = 0;  // Of its farthest point.
-    int32_t parent = -1;
-  };
-
-  struct alignas(64) Notes {
-    T nearest[most_notes];  // From each sample to the leaf's box.
-    int32_t samples[most_notes], count = 0;
-  };
-
-  // Lowers each child's bound to the distance of its farthest corner from a sample, and returns
-  // those that the sample reaches.
-  unsigned bound_children(int32_t first, int count, int32_t sample, T* nearest) {
-    unsigned reached = 0;
-    for (int i = 0; i < count; i += lanes) {
-      Reals gaps[3], spans[3];
-      for (int a = 0; a < 3; ++a) {
-        const T at = tree_.points.axis(a)[sample];
-        const Reals below = load<Reals>(tree_.low(a) + first + i) - at;
-        const Reals above = at - load<Reals>(tree_.high(a) + first + i);
-        gaps[a] = greater(greater(below, above), Reals{}), spans[a] = lesser(below, above);
+  // Lists the children that a sample could bring nearer, and its `own`, which has lost a point.
+  int32_t list_reached(int d, int32_t parents, const Reals* at, int32_t own) const {
+    const Family<T>* const families = families_[d];
+    const int32_t* const above = reached_[d + 1];
+    int32_t *const list = reached_[d], *out = list;
+    for (int32_t i = 0; i < parents; ++i) {
+      const int32_t parent = above[i];
+      const Family<T>& family = families[parent];
+      unsigned bits = unsigned{own >> fan_bits == parent} << (own & (fan_out - 1));
+      OCTVOX_UNROLL
+      for (int j = 0; j < fan_out; j += lanes) {
+        const auto on = [&](int a) {
+          const Reals low = load<Reals>(family.low[a] + j), high = load<Reals>(family.high[a] + j);
+          return lesser(greater(at[a], low), high) - at[a];
+        };
+        bits |= lanes_under(squared_length(on(0), on(1), on(2)), load<Reals>(family.squared + j)) << j;
       }
-      const Reals near = squared_length(gaps[0], gaps[1], gaps[2]);
-      const Reals far = squared_length(spans[0], spans[1], spans[2]);
-      const Reals bounds = load<Reals>(&bounds_[first + i]);
-      const auto reaches = (near < bounds) & (lane_numbers<Reals>() < static_cast<T>(count - i));
-      store(&bounds_[first + i], reaches ? lesser(far, bounds) : bounds);
-      store(nearest + i, near);
-      reached |= true_lanes(reaches) << i;
+      out = append_bits(bits & 255, parent * fan_out, out);
+      out = append_bits(bits >> 8, parent * fan_out + 8, out);
     }
-    return reached;
+    return static_cast<int32_t>(out - list);
   }
 
-  int32_t best_child(int32_t node) const {
-    const int32_t first = tree_.begin(node), count = tree_.end(node) - first;
-    Reals bounds[fan_out / lanes], most = every_lane<Reals>(taken<T>);
-    OCTVOX_UNROLL
-    for (int v = 0; v < fan_out / lanes; ++v) {
-      bounds[v] = lane_numbers<Reals>() < static_cast<T>(count - v * lanes)
-                      ? load<Reals>(&bounds_[first + v * lanes])
-                      : every_lane<Reals>(2 * taken<T>);
-      most = greater(most, bounds[v]);
+  void update_blocks(int32_t count, const Reals* at) const {
+    const int32_t* const list = reached_[0];
+    Block* const blocks = blocks_;
+    for (int32_t i = 0; i < count; ++i) {
+      const auto* const later = reinterpret_cast<const char*>(blocks + list[lesser(i + 6, count - 1)]);
+      for (std::size_t line = 0; line < sizeof(Block); line += 64) __builtin_prefetch(later + line);
+      Block& block = blocks[list[i]];
+      Reals most = every_lane<Reals>(taken<T>);
+      OCTVOX_UNROLL
+      for (int j = 0; j < block_size; j += lanes) {
+        const auto on = [&](int a) { return load<Reals>(block.axes[a] + j) - at[a]; };
+        const Reals squared = lesser(squared_length(on(0), on(1), on(2)), load<Reals>(block.squared + j));
+        store(block.squared + j, squared);
+        most = greater(most, squared);
+      }
+      record(0, list[i], greatest_lane(most));
     }
-    most = greatest_lane(most);
-    unsigned ties = 0;
-    OCTVOX_UNROLL
-    for (int v = 0; v < fan_out / lanes; ++v) ties |= true_lanes(bounds[v] == most) << v * lanes;
-    int32_t best = first + std::countr_zero(ties);
-    for_each_bit(ties & (ties - 1), [&](int i) {
-      if (nodes_[first + i].row < nodes_[best].row) best = first + i;
-    });
-    return best;
   }
 
-  void note(int32_t leaf, int32_t sample, T nearest) {
-    Notes& notes = notes_[leaf];
-    if (notes.count == most_notes) drop_pointless(leaf);
-    if (notes.count == most_notes) apply_notes(leaf);
-    notes.nearest[notes.count] = nearest, notes.samples[notes.count++] = sample;
+  void record(int d, uint32_t child, Reals most) const {
+    Family<T>& family = families_[d][child / fan_out];
+    family.squared[child % fan_out] = most[0], family.rows[child % fan_out] = Family<T>::unknown;
   }
 
-  // Keeps a sample that is exactly at the bound: the bound may have come from it.
-  void drop_pointless(int32_t leaf) {
-    Notes& notes = notes_[leaf];
-    int kept = 0;
-    for (int i = 0; i < notes.count; ++i) {
-      notes.nearest[kept] = notes.nearest[i], notes.samples[kept] = notes.samples[i];
-      kept += notes.nearest[i] <= bounds_[leaf];
-    }
-    notes.count = kept;
+  // A bit for each child at that distance. At level -1 a node is a block, and has points.
+  unsigned ties_in(int d, int32_t node, Reals squared) const {
+    const auto among = [&]<int count>(const T(&values)[count]) {
+      unsigned bits = 0;
+      OCTVOX_UNROLL
+      for (int j = 0; j < count; j += lanes) bits |= lanes_equal(load<Reals>(values + j), squared) << j;
+      return bits;
+    };
+    return d < 0 ? among(blocks_[node].squared) : among(families_[d][node].squared);
   }
 
-  void apply_notes(int32_t leaf) {
-    Notes& notes = notes_[leaf];
-    for (int i = 0; i < notes.count; ++i) {
-      if (notes.nearest[i] > bounds_[leaf]) continue;
-      distances_.add_sample(tree_.begin(leaf), tree_.end(leaf), notes.samples[i]);
-    }
-    notes.count = 0;
-  }
-
-  void refresh(int32_t leaf) {
-    apply_notes(leaf);
-    const Farthest<T> best = distances_.farthest(tree_.begin(leaf), tree_.end(leaf));
-    bounds_[leaf] = best.squared;
-    nodes_[leaf] = {best.row, best.position, leaf, nodes_[leaf].parent};
-  }
-
-  const BoxTree<T> tree_;
-  const SampleDistances<T, bytes> distances_;
-  std::vector<T> bounds_;
-  std::vector<Node> nodes_;
-  std::vector<Notes> notes_;
-  int32_t leaf_in_hand_ = 0;
+  const SampledTree<T>& tree_;
+  Block* const blocks_;
+  const int top_;
+  Family<T>* families_[most_levels];
+  int32_t root_ = 0;
+  int32_t* reached_[most_levels + 1];
+  std::vector<Buffer<int32_t>> lists_;
 };
 
 }  // namespace octvox::cpu

@@ -45,10 +45,14 @@ int32_t note_kept(const Keep keep, int64_t begin, int64_t end, std::uint8_t* __r
   return kept;
 }
 
+// Writes eight numbers, of which those for the set bits count: `first` for the lowest, and so on.
+inline int32_t* append_bits(unsigned byte, int32_t first, int32_t* out) {
+  store(out, load<Vector<int32_t, 32>>(set_bits[byte].data()) + first);
+  return out + std::popcount(byte);
+}
+
 inline void expand_bits(const std::uint8_t* bits, int64_t index, int32_t* out, int32_t* stop) {
-  for (; stop - out >= 8; out += std::popcount(*bits++), index += 8) {
-    store(out, load<Vector<int32_t, 32>>(set_bits[*bits].data()) + static_cast<int32_t>(index));
-  }
+  for (; stop - out >= 8; index += 8) out = append_bits(*bits++, static_cast<int32_t>(index), out);
   // What lies past `stop` is another thread's.
   for (; out < stop; ++bits, index += 8) {
     for (int k = 0; k < std::popcount(*bits); ++k)

@@ -73,22 +73,13 @@ void bound_groups(Executor& executor, const BuiltTree<T>& built, const Buffer<in
   });
 }
 
-// Leaves hold up to `leaf_size` points, which is 16 or a multiple of it.
-template <class T, int leaf_size, class Executor>
+// A leaf holds as many points, at most, as any other node has children.
+template <class T, class Executor>
 BuiltTree<T> build_box_tree(Executor& executor, const Array& points) {
   constexpr int fan_out = BoxTree<T>::fan_out;
-  BuiltTree<T> built{spatial_order<T>(executor, points, leaf_size), {}, {}, 0, 0};
+  BuiltTree<T> built{spatial_order<T>(executor, points, fan_out), {}, {}, 0, 0};
   std::vector<Buffer<int32_t>> levels{cut_groups<fan_out>(executor, built.order.seams)};
   Seams seams = seams_between(executor, built.order.seams, levels[0]);
-  if constexpr (leaf_size > fan_out) {
-    const Buffer<int32_t> joined = cut_groups<leaf_size / fan_out>(executor, seams);
-    seams = seams_between(executor, seams, joined);
-    int32_t* const starts = joined.data;
-    const int32_t* const small_starts = levels[0].data;
-    executor.for_each(joined.size,
-                      [=] OCTVOX_HD(int64_t leaf) { starts[leaf] = small_starts[starts[leaf]]; });
-    levels[0] = joined;
-  }
   built.nodes = built.leaves = static_cast<int32_t>(seams.count());
   do {
     levels.push_back(cut_groups<fan_out>(executor, seams));

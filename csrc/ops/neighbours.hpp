@@ -10,8 +10,6 @@
 
 namespace octvox {
 
-inline constexpr int search_leaf_size = 16;
-
 template <class T>
 struct NeighbourJob {
   BoxTree<T> tree;
@@ -39,7 +37,7 @@ struct OrderedSearch {
   static OrderedSearch of(Executor& executor, const NeighbourJob<T>& job, Wanted<T> wanted) {
     OrderedSearch ordered{{}, {job.tree, job.tree.points, wanted, 0, 0}};
     if (job.queries) {
-      ordered.order = spatial_order<T>(executor, *job.queries, search_leaf_size);
+      ordered.order = spatial_order<T>(executor, *job.queries, BoxTree<T>::fan_out);
       ordered.search.queries = ordered.order.view();
     }
     ordered.search.end = job.tree.points.count == 0 ? 0 : ordered.search.queries.count;

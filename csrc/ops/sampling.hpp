@@ -53,16 +53,16 @@ struct StartPositions {
   Buffer<int32_t> table;
   int32_t least_row;
 
-  template <class Executor, class T>
-  static StartPositions of(Executor& executor, const OrderedPoints<T>& points,
+  template <class Executor, class RowOf>
+  static StartPositions of(Executor& executor, RowOf row_of, int64_t count,
                            const std::vector<int32_t>& starts) {
     const int32_t least = std::ranges::min(starts), span = std::ranges::max(starts) - least + 1;
     const StartPositions found{executor.template allocate<int32_t>(span), least};
     int32_t* const table = found.table.data;
     // In range even if another thread has changed the points since the starts were checked.
     executor.for_each(span, [=] OCTVOX_HD(int64_t i) { table[i] = 0; });
-    executor.for_each(points.count, [=] OCTVOX_HD(int64_t position) {
-      const auto place = static_cast<uint32_t>(points.rows[position] - least);
+    executor.for_each(count, [=] OCTVOX_HD(int64_t position) {
+      const auto place = static_cast<uint32_t>(row_of(position) - least);
       if (place < static_cast<uint32_t>(span)) table[place] = static_cast<int32_t>(position);
     });
     return found;

@@ -123,23 +123,33 @@ bool spread_crowds(Executor& executor, const Array& points, SortedRows& sorted, 
   return true;
 }
 
+struct SpreadRows {
+  SortedRows sorted;
+  Seams seams;
+};
+
 // `leaf_size` is about how many points the caller will take together, in any order.
 template <class T, class Executor>
-SpatialOrder<T> spatial_order(Executor& executor, const Array& points, int64_t leaf_size) {
+SpreadRows spread_rows(Executor& executor, const Array& points, int64_t leaf_size) {
   // Enough levels for a surface that is far denser in some places than in others.
   const int levels =
       lesser(bit_width(points.rows / leaf_size) / 2 + 4, levels_beside(EntryFormat(points.rows)));
   SortedRows sorted =
       morton_sort(executor, points, MortonKeys::over(main_box(executor, points), levels));
   const uint64_t* const entries = sorted.entries.data;
-  const int64_t kept = sorted.kept, stride = kept + OrderedPoints<T>::padding;
-  const Seams seams = Seams::of(executor, kept, [=] OCTVOX_HD(int64_t i) {
+  const Seams seams = Seams::of(executor, sorted.kept, [=] OCTVOX_HD(int64_t i) {
     return Seams::between(entries[i - 1], entries[i], 0);
   });
   int round = 1;
   while (round < 255 && spread_crowds<T>(executor, points, sorted, seams, 2 * leaf_size, round))
     ++round;
+  return {sorted, seams};
+}
 
+template <class T, class Executor>
+SpatialOrder<T> spatial_order(Executor& executor, const Array& points, int64_t leaf_size) {
+  const auto [sorted, seams] = spread_rows<T>(executor, points, leaf_size);
+  const int64_t kept = sorted.kept, stride = kept + OrderedPoints<T>::padding;
   const SpatialOrder<T> order{executor.template allocate<T>(3 * stride),
                               executor.template allocate<int32_t>(points.rows + stride - kept),
                               seams};
