@@ -18,9 +18,24 @@ using LaneOf = std::remove_cvref_t<decltype(std::declval<V>()[0])>;
 template <class V>
 inline constexpr int lanes_of = sizeof(V) / sizeof(LaneOf<V>);
 
+#ifdef __x86_64__
+// GCC fills a vector this wide one lane at a time, unless the function itself is for AVX-512.
+template <class V>
+[[gnu::target("avx512f")]] void fill_wide(V& vector, LaneOf<V> value) {
+  vector = value - V{};
+}
+#endif
+
 // Subtracting zero changes no value, and costs no instruction.
 template <class V>
 V every_lane(LaneOf<V> value) {
+#ifdef __x86_64__
+  if constexpr (sizeof(V) == 64) {
+    V vector;
+    fill_wide(vector, value);
+    return vector;
+  }
+#endif
   return value - V{};
 }
 

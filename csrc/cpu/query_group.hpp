@@ -4,6 +4,8 @@
 // order two distances the wrong way round, though they may fail to tell them apart.
 #pragma once
 
+#include <algorithm>
+
 #include "cpu/lanes.hpp"
 #include "rules/nearest.hpp"
 
@@ -17,11 +19,12 @@ int32_t rank_of(T squared) {
 template <class T, int bytes>
 class QueryGroup {
  public:
-  using Ints = Vector<int32_t, bytes>;
-  using Reals = Vector<T, bytes>;
-  static constexpr int lanes = lanes_of<Ints>;
+  // More than eight queries would seldom be near enough to each other.
+  static constexpr int lanes = bytes > 32 ? 8 : bytes / 4;
+  using Ints = Vector<int32_t, 4 * lanes>;
+  using Reals = Vector<T, std::min<int>(bytes, sizeof(T) * lanes)>;
   // One value for each query takes this many Reals, of so many lanes.
-  static constexpr int parts = sizeof(T) / 4, part_lanes = lanes / parts;
+  static constexpr int part_lanes = lanes_of<Reals>, parts = lanes / part_lanes;
 
   explicit QueryGroup(const Search<T>& search) : tree_(search.tree), queries_(search.queries) {}
 
@@ -60,12 +63,12 @@ class QueryGroup {
   template <class SquaredOf>
   static Ints ranks(const SquaredOf& squared_of) {
     if constexpr (parts == 1) {
-      return reinterpret_cast<Ints>(squared_of(0));
+      return reinterpret_cast<Ints>(__builtin_convertvector(squared_of(0), Vector<float, 4 * lanes>));
     } else {
       const auto both = [&]<int... i>(std::integer_sequence<int, i...>) {
         return shuffle<i...>(squared_of(0), squared_of(1));
       }(std::make_integer_sequence<int, lanes>{});
-      return reinterpret_cast<Ints>(__builtin_convertvector(both, Vector<float, bytes>));
+      return reinterpret_cast<Ints>(__builtin_convertvector(both, Vector<float, 4 * lanes>));
     }
   }
 

@@ -113,7 +113,7 @@ void find_neighbours(const Team& team, const Search<T>& search, const Slots<T>& 
   for_queries(team, search, usual + 1, [&](int64_t first, int64_t end, int worker) {
     if (!rooms[worker]) rooms[worker].emplace(most);
     const auto run = [&]<bool by_row>(std::bool_constant<by_row>) {
-      with_narrow_simd([&]<int bytes>(VectorBytes<bytes>) {
+      with_simd([&]<int bytes>(VectorBytes<bytes>) {
         answer<T, bytes, by_row>(search, first, end, slots, *rooms[worker]);
       });
     };
@@ -124,7 +124,7 @@ void find_neighbours(const Team& team, const Search<T>& search, const Slots<T>& 
 template <class T>
 void count_neighbours(const Team& team, const Search<T>& search, int32_t* counts) {
   for_queries(team, search, 16, [&](int64_t first, int64_t end, int) {
-    with_narrow_simd([&]<int bytes>(VectorBytes<bytes>) {
+    with_simd([&]<int bytes>(VectorBytes<bytes>) {
       QueryGroup<T, bytes> group(search);
       for (int64_t position = first; position < end; position += group.size()) {
         group.gather(position, end);

@@ -69,13 +69,4 @@ void with_simd(const Kernel& kernel) {
   at_baseline(kernel);
 }
 
-// The same with vectors of at most 32 bytes, for kernels that wider ones would leave half empty.
-template <class Kernel>
-void with_narrow_simd(const Kernel& kernel) {
-#ifdef __x86_64__
-  if (current_level() != Level::baseline) return at_avx2(kernel);
-#endif
-  at_baseline(kernel);
-}
-
 }  // namespace octvox::cpu
