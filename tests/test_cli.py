@@ -50,6 +50,46 @@ def test_attributes_get_fitting_reductions(summary, scan):
         assert grid["feature_intensity"].tolist() == [6, 9]
 
 
+def test_octree(summary, scan):
+    result = summary("octree", scan, "--depth", 3)
+    assert [result[key] for key in ["points", "voxels", "dropped", "depth"]] == [5, 2, 1, 3]
+    result = summary("octree", scan, "--leaf-size", 2, "--bounds", 0, 8, "-o", "tree.npz")
+    assert result["nodes_by_level"] == [1, 2, 1, 1, 1, 2]
+    with np.load("tree.npz") as tree:
+        assert tree["depth"].tolist() == [5, 5, 1]
+        assert tree["coords"][:, 0].tolist() == [0, 1, 1]
+        assert tree["inverse"].tolist() == [0, 0, 1, 2, -1]
+        assert tree["feature_intensity"].tolist() == [1.5, 6, 9]
+        assert tree["feature_source"].tolist() == [4, 7, 1]
+        assert tree["size"].tolist() == [8, 8, 8]
+
+
+@pytest.mark.parametrize("rule", ["--max-normal-degrees", "--max-plane-distance"])
+def test_an_octree_of_a_plane_stays_whole(summary, scan, rng, rule):
+    np.save(scan, rng.random((300, 2)) @ [[1, 0, 1], [0, 1, 0]])
+    assert summary("octree", scan, rule, 0.01)["voxels"] == 1
+    np.save(scan, rng.random((300, 3)))
+    assert summary("octree", scan, rule, 0.01)["voxels"] > 8
+
+
+def test_sample(summary, scan):
+    result = summary("sample", scan, "-k", 3, "--start", 1, "-o", "few.npz")
+    assert (result["points"], result["samples"], result["spacing"]) == (5, 3, 0.1)
+    with np.load("few.npz") as few:
+        assert few["index"].tolist() == [1, 3, 0]
+        assert few["points"][:, 0].tolist() == [0.2, 5.5, 0.1]
+        assert few["distances"].tolist() == [np.inf, 5.3, 0.1]
+        assert few["feature_source"].tolist() == [7, 1, 4]
+    assert summary("sample", scan, "--min-distance", 1)["samples"] == 2
+    assert summary("sample", scan, "-k", 1)["spacing"] is None
+
+
+def test_files_with_no_points(summary, scan):
+    np.save(scan, np.zeros((0, 3)))
+    assert summary("octree", scan, "-l", 4, "-o", "tree.npz")["voxels"] == 0
+    assert summary("sample", scan, "--min-distance", 1, "-o", "few.npz")["samples"] == 0
+
+
 def test_a_failed_write_leaves_the_earlier_file(scan, tmp_path, monkeypatch, capsys):
     def full_disk(file, **_):
         file.write(b"half")
@@ -105,6 +145,12 @@ def test_a_real_survey(summary):
         ("voxelize {} -r 4 --reduce intensity=median", "is not NAME=mean"),
         ("voxelize {} -r 4 -o grid.txt", "must end in .npz"),
         ("voxelize {} -r 4 -o none/grid.npz", "none/grid.npz: No such file"),
+        ("octree {}", "give --depth"),
+        ("octree {} -d 22", "21"),
+        ("octree {} -d 2 -o tree.txt", "must end in .npz"),
+        ("sample {}", "give --count"),
+        ("sample {} -k 5", "4 finite points"),
+        ("sample {} -k 2 --start 9", "from 0 to 4"),
         ("demo --points 0", "at least 1"),
     ],
 )

@@ -33,7 +33,7 @@ def napf(points, queries, k, radius=None):
     points, queries = _plain(points, queries)
     tree = library("napf").KDT(points, leaf_size=16, nthread=octvox.get_num_threads())
     if radius is None:
-        return tree.knn_search(queries, k)[::-1]
+        return tree.knn_search(queries, k)
     return tree.rknn_search(queries, radius * radius, k)[::-1]
 
 

@@ -49,9 +49,7 @@ py::object search_trees(const py::object& context, const py::list& clouds) {
           const Array points = runtime.array(cloud);
           return std::pair{points, 4 * points.rows};
         },
-        [](auto& executor, const Array& points) {
-          return build_box_tree<T>(executor, points);
-        },
+        [](auto& executor, const Array& points) { return build_box_tree<T>(executor, points); },
         [&](const BuiltTree<T>& tree) { return wrap_tree(runtime, tree); });
   });
 }

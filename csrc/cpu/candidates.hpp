@@ -139,7 +139,8 @@ class Candidates {
 
  private:
   static Ints* aligned(int32_t* room) {
-    return reinterpret_cast<Ints*>((reinterpret_cast<std::uintptr_t>(room) + sizeof(Ints) - 1) & -sizeof(Ints));
+    return reinterpret_cast<Ints*>((reinterpret_cast<std::uintptr_t>(room) + sizeof(Ints) - 1) &
+                                   -sizeof(Ints));
   }
 
   // Rows fill the 30 bits from the top down, so that few are lost to the candidate's number.

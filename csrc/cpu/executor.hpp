@@ -123,7 +123,9 @@ class Executor {
     cpu::fold_tree(team_, tree, reducer);
   }
 
-  void fold_means(const TreeShape& tree, const Means& means) { cpu::fold_means(team_, tree, means); }
+  void fold_means(const TreeShape& tree, const Means& means) {
+    cpu::fold_means(team_, tree, means);
+  }
 
   template <class T>
   void find_neighbours(const Search<T>& search, const Slots<T>& slots) {

@@ -15,7 +15,8 @@ class PlainSampler {
     for (int64_t row = 0; row < groups_.size * lanes; ++row) {
       T* const slot = &groups_.data[row / lanes].values[0][row % lanes];
       for (int a = 0; a < 3; ++a) slot[a * lanes] = 0;
-      slot[3 * lanes] = row < points.rows ? copy_if_finite(points.as<T>(), row, slot, lanes) : taken<T>;
+      slot[3 * lanes] =
+          row < points.rows ? copy_if_finite(points.as<T>(), row, slot, lanes) : taken<T>;
     }
   }
 
@@ -32,15 +33,19 @@ class PlainSampler {
     for (Group *group = groups_.data, *const end = group + groups_.size; group < end;) {
       for (int half = 0; half < 2; ++half, ++group, rows -= lanes) {
         const auto column = [&](int a) { return load<Reals>(group->values[a]); };
-        const Reals squared = lesser(squared_length(column(0) - x, column(1) - y, column(2) - z), column(3));
+        const Reals squared =
+            lesser(squared_length(column(0) - x, column(1) - y, column(2) - z), column(3));
         store(group->values[3], squared);
         firsts[half] = squared > most[half] ? rows : firsts[half];
         most[half] = greater(squared, most[half]);
       }
     }
     const Reals greatest = greatest_lane(greater(most[0], most[1]));
-    const auto if_greatest = [&](int half) { return most[half] == greatest ? firsts[half] : every_lane<Rows>(INT32_MIN); };
-    const auto first = static_cast<int32_t>(~greatest_lane(greater(if_greatest(0), if_greatest(1)))[0]);
+    const auto if_greatest = [&](int half) {
+      return most[half] == greatest ? firsts[half] : every_lane<Rows>(INT32_MIN);
+    };
+    const auto first =
+        static_cast<int32_t>(~greatest_lane(greater(if_greatest(0), if_greatest(1)))[0]);
     farthest_ = {greatest[0], first, first};
   }
 
@@ -53,7 +58,9 @@ class PlainSampler {
     T values[4][lanes];  // x, y, z and the squared distance to the nearest sample.
   };
 
-  T& value(uint32_t row, int column) const { return groups_.data[row / lanes].values[column][row % lanes]; }
+  T& value(uint32_t row, int column) const {
+    return groups_.data[row / lanes].values[column][row % lanes];
+  }
 
   Buffer<Group> groups_;
   Farthest<T> farthest_;

@@ -35,7 +35,8 @@ class PrunedSampler {
     int32_t node = 0;
     for (int d = top_; d >= -1; --d) {
       const unsigned ties = ties_in(d, node, most);
-      const int place = ties & (ties - 1) ? tree_.first_by_row(d, node, most[0]).place : std::countr_zero(ties);
+      const int place =
+          ties & (ties - 1) ? tree_.first_by_row(d, node, most[0]).place : std::countr_zero(ties);
       node = node * (d < 0 ? block_size : fan_out) + place;
     }
     return {most[0], static_cast<int32_t>(tree_.row_at(node)), node};
@@ -82,7 +83,8 @@ class PrunedSampler {
           const Reals low = load<Reals>(family.low[a] + j), high = load<Reals>(family.high[a] + j);
           return lesser(greater(at[a], low), high) - at[a];
         };
-        bits |= lanes_under(squared_length(on(0), on(1), on(2)), load<Reals>(family.squared + j)) << j;
+        bits |= lanes_under(squared_length(on(0), on(1), on(2)), load<Reals>(family.squared + j))
+                << j;
       }
       out = append_bits(bits & 255, parent * fan_out, out);
       out = append_bits(bits >> 8, parent * fan_out + 8, out);
@@ -94,14 +96,16 @@ class PrunedSampler {
     const int32_t* const list = reached_[0];
     Block* const blocks = blocks_;
     for (int32_t i = 0; i < count; ++i) {
-      const auto* const later = reinterpret_cast<const char*>(blocks + list[lesser(i + 6, count - 1)]);
+      const auto* const later =
+          reinterpret_cast<const char*>(blocks + list[lesser(i + 6, count - 1)]);
       for (std::size_t line = 0; line < sizeof(Block); line += 64) __builtin_prefetch(later + line);
       Block& block = blocks[list[i]];
       Reals most = every_lane<Reals>(taken<T>);
       OCTVOX_UNROLL
       for (int j = 0; j < block_size; j += lanes) {
         const auto on = [&](int a) { return load<Reals>(block.axes[a] + j) - at[a]; };
-        const Reals squared = lesser(squared_length(on(0), on(1), on(2)), load<Reals>(block.squared + j));
+        const Reals squared =
+            lesser(squared_length(on(0), on(1), on(2)), load<Reals>(block.squared + j));
         store(block.squared + j, squared);
         most = greater(most, squared);
       }
@@ -119,7 +123,8 @@ class PrunedSampler {
     const auto among = [&]<int count>(const T(&values)[count]) {
       unsigned bits = 0;
       OCTVOX_UNROLL
-      for (int j = 0; j < count; j += lanes) bits |= lanes_equal(load<Reals>(values + j), squared) << j;
+      for (int j = 0; j < count; j += lanes)
+        bits |= lanes_equal(load<Reals>(values + j), squared) << j;
       return bits;
     };
     return d < 0 ? among(blocks_[node].squared) : among(families_[d][node].squared);

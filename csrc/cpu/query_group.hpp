@@ -63,7 +63,8 @@ class QueryGroup {
   template <class SquaredOf>
   static Ints ranks(const SquaredOf& squared_of) {
     if constexpr (parts == 1) {
-      return reinterpret_cast<Ints>(__builtin_convertvector(squared_of(0), Vector<float, 4 * lanes>));
+      return reinterpret_cast<Ints>(
+          __builtin_convertvector(squared_of(0), Vector<float, 4 * lanes>));
     } else {
       const auto both = [&]<int... i>(std::integer_sequence<int, i...>) {
         return shuffle<i...>(squared_of(0), squared_of(1));

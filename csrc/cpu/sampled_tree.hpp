@@ -45,7 +45,8 @@ class SampledTree {
   std::vector<Buffer<Family<T>>> levels;  // The last has one family.
 
   SampledTree(const Team& team, View<T> points, const SortedRows& sorted)
-      : row_at(sorted.row_at()), blocks(allocate<SampledBlock<T>>(divide_up(sorted.kept, block_size))) {
+      : row_at(sorted.row_at()),
+        blocks(allocate<SampledBlock<T>>(divide_up(sorted.kept, block_size))) {
     levels.push_back(allocate<Family<T>>(divide_up(blocks.size, fan_out)));
     constexpr int64_t family_points = fan_out * block_size;
     team.for_chunks(sorted.kept, 8 * family_points, [&](int64_t begin, int64_t end, int) {
@@ -59,7 +60,8 @@ class SampledTree {
     while (levels.back().size > 1) {
       const Buffer<Family<T>> below = levels.back();
       levels.push_back(allocate<Family<T>>(divide_up(below.size, fan_out)));
-      for (int64_t i = 0; i < levels.back().size; ++i) bound_family<16>(levels.back().data, i, below);
+      for (int64_t i = 0; i < levels.back().size; ++i)
+        bound_family<16>(levels.back().data, i, below);
     }
   }
 
@@ -94,7 +96,8 @@ class SampledTree {
         const int64_t row = row_of(first + i);
         for (int a = 0; a < 3; ++a) block.axes[a][i] = points(row, a);
       }
-      for (int a = 0; a < 3; ++a) std::fill(block.axes[a] + count, block.axes[a] + block_size, block.axes[a][0]);
+      for (int a = 0; a < 3; ++a)
+        std::fill(block.axes[a] + count, block.axes[a] + block_size, block.axes[a][0]);
       for (int i = 0; i < block_size; ++i) block.squared[i] = i < count ? top_of<T> : taken<T>;
     }
   }

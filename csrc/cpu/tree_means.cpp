@@ -21,7 +21,11 @@ class TileSums {
   static constexpr int kinds = sizeof...(Summers);
 
   TileSums(const Tile& tile, Row* scratch, const Summers&... summers)
-      : tile_(tile), summers_(summers...), level_(scratch), below_(level_ + kinds), points_(below_ + kinds) {}
+      : tile_(tile),
+        summers_(summers...),
+        level_(scratch),
+        below_(level_ + kinds),
+        points_(below_ + kinds) {}
 
   // Finishes every node but the root, whose sums it leaves in root().
   Scatter fold(bool is_full) {
@@ -68,11 +72,13 @@ class TileSums {
       const auto add = [&](int columns_fetched, const auto&... terms) {
 #pragma GCC unroll 2
         for (int64_t i = 0; i < length; ++i) {
-          for (int a = 0; a < columns_fetched; ++a) (__builtin_prefetch(&summers.values(later[i], a)), ...);
+          for (int a = 0; a < columns_fetched; ++a)
+            (__builtin_prefetch(&summers.values(later[i], a)), ...);
           const int64_t step = steps[i];
           const Sums each[] = {terms[i]...}, unit = each[kinds - 1];
           for (int k = 0; k < kinds; ++k) runs[k].add(each[k], step);
-          if (has_normals) squares += unit * unit, products += unit * shuffle<1, 2, 0, 3>(unit, unit);
+          if (has_normals)
+            squares += unit * unit, products += unit * shuffle<1, 2, 0, 3>(unit, unit);
         }
       };
       [&](const auto&... terms) {
@@ -80,7 +86,9 @@ class TileSums {
       }(Terms<Summers, RowIn>(summers, {tile_.order}, first, length)...);
     };
     for (int64_t first = tile_.begin; first < tile_.end; first += window) {
-      std::apply([&](const auto&... all) { add_window(first, lesser(window, tile_.end - first), all...); }, summers_);
+      std::apply(
+          [&](const auto&... all) { add_window(first, lesser(window, tile_.end - first), all...); },
+          summers_);
     }
     return {squares[0], squares[1], squares[2], products[0], products[2], products[1]};
   }
@@ -105,7 +113,8 @@ class TileSums {
       const bool is_leaf = nodes.is_leaf(node);
       const Row* const parts = is_leaf ? points_ : below_;
       int64_t i = is_leaf ? nodes.starts[node] - tile_.begin : nodes.children[node] - first_child;
-      const int64_t end = is_leaf ? nodes.ends[node] - tile_.begin : nodes.children[node + 1] - first_child;
+      const int64_t end =
+          is_leaf ? nodes.ends[node] - tile_.begin : nodes.children[node + 1] - first_child;
       Sums sums[kinds] = {};
       for (; i < end; ++i) {
         for (int k = 0; k < kinds; ++k) sums[k] += load<Sums>(parts[k][i].sums);
@@ -115,7 +124,8 @@ class TileSums {
   }
 
   void finish(int d) const {
-    for (int64_t first = tile_.firsts[d], done = 0; first < tile_.ends[d]; first += window, done += window) {
+    for (int64_t first = tile_.firsts[d], done = 0; first < tile_.ends[d];
+         first += window, done += window) {
       const int64_t count = lesser(window, tile_.ends[d] - first);
       std::apply(
           [&](const auto... all) {
@@ -136,7 +146,8 @@ template <class T>
 bool wants_any_below_root(const Tile& tile, const DominantAxis<T> axis) {
   int wanted = 0;
   for (int d = 1; d < tile.levels; ++d) {
-    for (int32_t node = tile.firsts[d], end = tile.ends[d]; node < end; ++node) wanted |= axis.wants(node);
+    for (int32_t node = tile.firsts[d], end = tile.ends[d]; node < end; ++node)
+      wanted |= axis.wants(node);
   }
   return wanted;
 }

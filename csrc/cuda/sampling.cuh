@@ -199,7 +199,8 @@ void sample(Executor& executor, const std::vector<SampleJob<T>>& jobs) {
     cloud.indices = job.indices, cloud.distances = job.distances;
     if (pruning_pays(job.points.rows, job.k)) {
       const SpatialOrder<T> order = spatial_order<T>(executor, job.points, warp_lanes);
-      const StartPositions starts = StartPositions::of(executor, RowIn{order.rows.data}, order.seams.count(), job.starts);
+      const StartPositions starts =
+          StartPositions::of(executor, RowIn{order.rows.data}, order.seams.count(), job.starts);
       cloud.points = order.view();
       cloud.start_positions = starts.table.data, cloud.least_start = starts.least_row;
       kept_alive.emplace_back(order, starts);

@@ -29,7 +29,8 @@ void average_normals(Executor& executor, Groups& grouping, const NormalReducers<
   grouping.reduce(reducers.mean);
   const DominantAxis<T> axis = reducers.axis;
   const auto incoherent = executor.template reduce<Sum<int64_t>>(
-      grouping.voxels(), [=] OCTVOX_HD(int64_t voxel) { return Sum<int64_t>::of(axis.wants(voxel)); });
+      grouping.voxels(),
+      [=] OCTVOX_HD(int64_t voxel) { return Sum<int64_t>::of(axis.wants(voxel)); });
   if (incoherent.result() > 0) grouping.reduce(axis);
 }
 
@@ -39,12 +40,16 @@ void fold_means(Executor& executor, Groups& grouping, const Means& means) {
   if constexpr (requires { executor.fold_means(grouping.tree, means); }) {
     executor.fold_means(grouping.tree, means);
   } else {
-    std::visit([&](const auto& centroid) {
-      if constexpr (is_given<decltype(centroid)>) grouping.reduce(centroid);
-    }, means.centroid);
-    std::visit([&](const auto& normals) {
-      if constexpr (is_given<decltype(normals)>) average_normals(executor, grouping, normals);
-    }, means.normals);
+    std::visit(
+        [&](const auto& centroid) {
+          if constexpr (is_given<decltype(centroid)>) grouping.reduce(centroid);
+        },
+        means.centroid);
+    std::visit(
+        [&](const auto& normals) {
+          if constexpr (is_given<decltype(normals)>) average_normals(executor, grouping, normals);
+        },
+        means.normals);
   }
 }
 

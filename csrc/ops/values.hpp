@@ -91,7 +91,8 @@ Values reduce_values(Executor& executor, Groups& grouping, const Array& points,
   }
   if (wanted.normals) {
     visit_real(*wanted.normals, [&](auto values) {
-      means.normals = plan_normals(executor, grouping.voxels(), values, wanted.least_coherence, result);
+      means.normals =
+          plan_normals(executor, grouping.voxels(), values, wanted.least_coherence, result);
     });
   }
   fold_means(executor, grouping, means);

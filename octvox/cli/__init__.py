@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from octvox.cli import demo, info, voxelize
+from octvox.cli import demo, info, octree, sample, voxelize
 from octvox.cli.summary import printable
 from octvox.version import __version__
 
@@ -18,10 +18,12 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = _Parser(prog="octvox", description="Exact, fast voxel grids from point clouds.")
+    description = "Exact, fast voxel grids, octrees and samples of point clouds."
+    parser = _Parser(prog="octvox", description=description)
     parser.add_argument("--version", action="version", version=f"octvox {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, module in {"info": info, "demo": demo, "voxelize": voxelize}.items():
+    for module in (info, demo, voxelize, octree, sample):
+        name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.add_argument("--json", action="store_true", help="print the summary as JSON")

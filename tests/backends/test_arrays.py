@@ -35,12 +35,24 @@ def results(wrap, points):
     extras = {"normals": given, "features": features, "reduce": {"from_numpy": "max"}}
     grid = octvox.voxelize(given, voxel_size=0.5, centroids=True, inverse=True, **extras)
     grid = pickle.loads(pickle.dumps(grid))
+    tree = pickle.loads(pickle.dumps(octvox.build_octree(given, leaf_size=9, **extras)))
+    stacked = wrap(points).reshape(4, -1, 4)[..., :3]
+    level, leaves = octvox.build_octree_batch(stacked, 3).level(2), tree.leaves
+    search = pickle.loads(pickle.dumps(octvox.SearchTree(given)))
     return [
+        *(leaves.depth, leaves.coords, leaves.counts, leaves.normals, leaves.centers),
+        *(leaves.features["intensity"], leaves.rows(3), tree.order, tree.inverse),
+        *(tree.locate(given), tree.grid(2).dense(), level.cloud, level.centroids),
+        *(level.parents, level.children, level.is_leaf, level.neighbours()),
+        *octvox.farthest_point_sample_with_distances(given, 20, wrap(np.int32([4, 2]))),
+        *(octvox.farthest_point_sample(stacked, 8), octvox.estimate_normals(stacked)),
+        *(*search.knn(given[:30], 4), *search.ball_query_all(None, 0.3)),
+        *(each[1] for each in octvox.ball_query([given, given[:9]], [given, given], 1, 3)),
         *(grid.coords + grid.offset, grid.counts, grid.centroids, grid.inverse, grid.centers),
         *(grid.normals, grid.coherence, *grid.features.values()),
         *(grid.dense(channel) for channel in ["occupancy", "counts", "density", "intensity"]),
         *(grid.structure(given), grid.locate(given), grid.representatives(given)),
-        octvox.voxelize_batch(wrap(points).reshape(4, -1, 4)[..., :3], 8).dense(),
+        octvox.voxelize_batch(stacked, 8).dense(),
         octvox.voxelize_batch([given, given[:9]], 8)[1].coords,
         octvox.VoxelGrid.from_dense(grid.dense()).centers,
     ]

@@ -1,9 +1,12 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 import octvox
+from tests.clouds import make
 from tests.support import compiled, run_python
 from tests.voxels.reference import assert_same_grid
 
@@ -27,6 +30,50 @@ def test_no_bit_depends_on_threads_or_instruction_set(rng, size):
             assert_same_grid(everything(points, backend="native", **size), expected)
 
 
+def trees_and_searches(points, **options):
+    trees = [
+        octvox.build_octree(points, 8, normals=points, features={"x": points}, **rule, **options)
+        for rule in ({}, {"leaf_size": 9}, {"max_plane_distance": 0.05})
+    ]
+    levels = [tree.level(depth) for tree in trees for depth in (0, 3, 8)]
+    return [
+        *(a for own in levels for a in (own.coords, own.centroids, own.normals, own.features["x"])),
+        *octvox.farthest_point_sample_with_distances(points, 300, **options),
+        *octvox.ball_query(points, points[::3], 0.1, 12, **options),
+        *octvox.ball_query_all(points, points, 0.03, **options),
+        octvox.estimate_normals(points, **options),
+    ]
+
+
+def assert_all_same(found, expected):
+    for one, other in zip(found, expected, strict=True):
+        assert_array_equal(one, other, strict=True)
+
+
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+def test_no_bit_of_a_tree_or_a_search_does_either(real):
+    native, points = compiled("_native"), make("gaps", 60_000, real)
+    octvox.set_num_threads(1)
+    expected = trees_and_searches(points, backend="native")
+    for level in native.supported_levels():
+        native.set_level(level)
+        for threads in [2, 7]:
+            octvox.set_num_threads(threads)
+            assert_all_same(trees_and_searches(points, backend="native"), expected)
+
+
+def test_concurrent_trees_and_searches(cpu_backend):
+    clouds = [make("blob", 8_000, seed=seed) for seed in range(8)]
+    shared = octvox.SearchTree(clouds[0].astype(np.float32), backend=cpu_backend)
+
+    def work(points):
+        return [*shared.knn(points, 5), *trees_and_searches(points, backend=cpu_backend)]
+
+    with ThreadPoolExecutor(4) as pool:
+        for found, points in zip(list(pool.map(work, clouds)), clouds, strict=True):
+            assert_all_same(found, work(points))
+
+
 def test_concurrent_callers(cpu_backend, rng):
     def work(case):
         return everything(case[0], backend=cpu_backend, **case[1])
@@ -43,11 +90,17 @@ def test_forked_workers(cpu_backend):
         import multiprocessing, numpy as np, octvox
         points = np.random.default_rng(0).random((1_000_000, 3), np.float32)
         def work(_):
-            return octvox.voxelize(points, voxel_size=0.005, centroids=True)
+            few = points[:30_000]
+            return (
+                octvox.voxelize(points, voxel_size=0.005, centroids=True).centroids,
+                octvox.build_octree(few, leaf_size=8).leaves.centroids,
+                octvox.farthest_point_sample(few, 100),
+                octvox.estimate_normals(few),
+            )
         expected = work(0)
         with multiprocessing.get_context("fork").Pool(2) as pool:
-            for grid in pool.map_async(work, range(2)).get(120):
-                print(np.array_equal(grid.centroids, expected.centroids))
+            for found in pool.map_async(work, range(2)).get(120):
+                print(all(map(np.array_equal, found, expected)))
     """
     done = run_python(code, OCTVOX_BACKEND=cpu_backend, OCTVOX_NUM_THREADS="4")
     assert done.stdout.split() == ["True", "True"]
@@ -81,6 +134,34 @@ def test_a_signal_is_handled_while_a_kernel_runs(cpu_backend):
     """
     done = run_python(code, OCTVOX_BACKEND=cpu_backend, OCTVOX_NUM_THREADS="2")
     assert done.stdout.split() == ["interrupted", "[100000]"]
+
+
+@pytest.mark.parametrize(
+    "call", ["farthest_point_sample(points, len(points))", "estimate_normals(points, 200)"]
+)
+def test_a_signal_is_handled_while_sampling_or_searching(cpu_backend, call):
+    code = f"""
+        import signal, numpy as np, octvox
+        def work(points):
+            octvox.{call}
+        points = np.random.default_rng(0).random((1_500_000, 3), np.float32)
+        work(points[:3000])
+
+        seen = []
+        def handler(*_):
+            seen.append(1)
+            if len(seen) == 6:
+                raise KeyboardInterrupt
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.1, 0.01)
+        try:
+            work(points)
+        except KeyboardInterrupt:
+            print("interrupted")
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    """
+    done = run_python(code, OCTVOX_BACKEND=cpu_backend, OCTVOX_NUM_THREADS="2")
+    assert done.stdout.split() == ["interrupted"]
 
 
 @pytest.mark.parametrize("rows", [50_000, 300_000_000])

@@ -43,7 +43,7 @@ class NumbaBackend:
         ]
 
     def search_trees(self, clouds: list[Array]) -> list[tuple[Any, ...]]:
-        return [build_box_tree(points, 24) for points in clouds]
+        return [build_box_tree(points, 32) for points in clouds]
 
     def first_neighbours(
         self, trees: list[Any], queries: list[Array], farthest: float, by_row: bool, k: int

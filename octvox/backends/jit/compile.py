@@ -1,5 +1,6 @@
 """How Numba's kernels are compiled and run."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
@@ -25,10 +26,15 @@ def kernel(function: _Function) -> _Function:
 
 def in_blocks(count: int, step: int, run: Callable[[slice], None]) -> None:
     """Share blocks among threads that last only for the call, which a fork cannot strand."""
+    threads = min(get_num_threads(), math.ceil(count / step))
+    if threads > 1:  # Each then has as many blocks as the others.
+        step = math.ceil(count / (threads * math.ceil(count / (threads * step))))
     blocks = [slice(first, first + step) for first in range(0, count, step)]
-    threads = min(get_num_threads(), len(blocks))
     if threads > 1:
-        with ThreadPoolExecutor(threads) as pool:
+        pool = ThreadPoolExecutor(threads)
+        try:
             list(pool.map(run, blocks))
+        finally:  # Ctrl-C may come while blocks are still being queued.
+            pool.shutdown(cancel_futures=True)
     else:
         list(map(run, blocks))

@@ -16,6 +16,9 @@ from octvox.backends.jit.compile import BLOCK, in_blocks, kernel
 from octvox.backends.jit.planes import fit_normals
 from octvox.backends.kernels import Array, Triple
 
+# Keeping this many neighbours in order mispredicts fewer branches than a heap does.
+_MOST_SORTED = 128
+
 
 class Search:
     """Some queries against a tree, taken in a spatial order so that its nodes stay in cache."""
@@ -117,6 +120,19 @@ def _sink(by_row: bool, heap: Array, rows: Array, size: int, squared: float, row
 
 
 @kernel
+def _insert(
+    by_row: bool, heap: Array, rows: Array, k: int, slot: int, squared: float, row: int
+) -> None:
+    """The same for a heap that is wholly sorted, from a slot that only empty ones come before."""
+    for place in range(np.uint64(slot + 1), np.uint64(k)):
+        if not _precedes(by_row, squared, row, heap[place], rows[place]):
+            break
+        heap[slot], rows[slot] = heap[place], rows[place]
+        slot += 1
+    heap[slot], rows[slot] = squared, row
+
+
+@kernel
 def _fill(
     tree: BoxTree,
     queries: Array,
@@ -135,7 +151,7 @@ def _fill(
     for query in range(len(queries)):
         at = queries[query, 0], queries[query, 1], queries[query, 2]
         k = min(ends[query] - firsts[query], room)
-        heap[:k], heap_rows[:k] = farthest, none
+        heap[:k], heap_rows[:k], empty = farthest, none, k
         stack[0], to_stacked[0], size = 0, squared_to_box(boxes, 0, at), min(k, 1)
         while size > 0:
             size -= 1
@@ -154,11 +170,18 @@ def _fill(
                 continue
             for position in range(links[node, BEGIN], links[node, END]):
                 squared, row = squared_to_point(points, position, at), rows[position]
-                if squared <= farthest and _precedes(by_row, squared, row, heap[0], heap_rows[0]):
+                if squared > farthest or not _precedes(by_row, squared, row, heap[0], heap_rows[0]):
+                    continue
+                if k > _MOST_SORTED:
                     _sink(by_row, heap, heap_rows, k, squared, row)
+                else:
+                    empty = max(empty - 1, 0)
+                    _insert(by_row, heap, heap_rows, k, empty, squared, row)
 
         for last in range(k - 1, -1, -1):
-            if heap_rows[0] != none:
-                distances[firsts[query] + last] = np.sqrt(heap[0])
-                indices[firsts[query] + last] = heap_rows[0]
-            _sink(by_row, heap, heap_rows, last, heap[last], heap_rows[last])
+            worst = 0 if k > _MOST_SORTED else k - 1 - last
+            if heap_rows[worst] != none:
+                distances[firsts[query] + last] = np.sqrt(heap[worst])
+                indices[firsts[query] + last] = heap_rows[worst]
+            if k > _MOST_SORTED:
+                _sink(by_row, heap, heap_rows, last, heap[last], heap_rows[last])

@@ -1,0 +1,75 @@
+"""Build the octree of a point cloud file."""
+
+import argparse
+import time
+
+import octvox
+from octvox.backends import choose_backend
+from octvox.cli.archive import check_name, write_npz
+from octvox.cli.options import add_cell_options, add_files, bounds_of, contents_of
+from octvox.cli.summary import print_summary
+
+_RULES = ["depth", "leaf_size", "max_plane_distance", "max_normal_degrees"]
+_WRITTEN = ["depth", "coords", "counts", "centroids", "normals", "coherence"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-d", "--depth", type=int, metavar="D", help="the deepest level, up to 21")
+    add("-l", "--leaf-size", type=int, metavar="N", help="stop at a cell of no more points")
+    add("--max-plane-distance", type=float, metavar="S", help="stop at a cell this near a plane")
+    add(
+        "--max-normal-degrees",
+        type=float,
+        metavar="A",
+        help="stop at a cell whose normals are this near one axis; estimates any that are missing",
+    )
+    add("--min-depth", type=int, default=0, metavar="D", help="split this far whatever the rules")
+    add_cell_options(parser)
+    add_files(parser, "the leaves and their attributes")
+
+
+def run(options: argparse.Namespace) -> None:
+    rules = {name: getattr(options, name) for name in _RULES}
+    if all(value is None for value in rules.values()):
+        raise ValueError("give --depth, or a rule for stopping such as --leaf-size")
+    check_name(options.output)
+    bounds, backend = bounds_of(options), choose_backend(options.backend).name
+    cloud = octvox.read(options.file)
+    contents = contents_of(cloud, options)
+
+    started = time.perf_counter()
+    if options.max_normal_degrees is not None:
+        contents["normals"] = cloud.normals
+        if cloud.normals is None:
+            contents["normals"] = octvox.estimate_normals(cloud.points, backend=backend)
+    tree = octvox.build_octree(
+        cloud.points,
+        min_depth=options.min_depth,
+        bounds=bounds,
+        backend=backend,
+        **rules,
+        **contents,
+    )
+    seconds = round(time.perf_counter() - started, 6)
+    if options.output is not None:
+        arrays = {name: getattr(tree, name) for name in ["origin", "size", "dropped", "inverse"]}
+        arrays |= {name: getattr(tree.leaves, name) for name in _WRITTEN}
+        write_npz(options.output, arrays, tree.leaves.features)
+
+    nodes = [count for depth in range(tree.depth + 1) if (count := len(tree.level(depth)))]
+    summary = {
+        "file": options.file,
+        "points": len(cloud),
+        "voxels": len(tree),
+        "dropped": tree.dropped,
+        "depth": max(len(nodes) - 1, 0),
+        "nodes_by_level": nodes,
+        "origin": tree.origin.tolist(),
+        "size": tree.size.tolist(),
+        "backend": backend,
+        "seconds": seconds,
+        "features": contents.get("reduce"),
+        "output": options.output,
+    }
+    print_summary(summary, options.json)
