@@ -98,8 +98,8 @@ class Executor {
     return radix_sort(team_, count, source, low_bit, high_bit);
   }
 
-  void sort_segments(Buffer<uint64_t>& words, const Segments& segments) {
-    cpu::sort_segments(team_, words.data, segments);
+  void sort_segments(Buffer<uint64_t>& words, const Segments& segments, int low_bit = 0) {
+    cpu::sort_segments(team_, words.data, segments, low_bit);
   }
 
   template <class F>

@@ -27,20 +27,20 @@ bool sort_by_counting(uint64_t* words, int64_t count) {
   return true;
 }
 
-void sort_long(const Team& team, uint64_t* words, int64_t count) {
+void sort_long(const Team& team, uint64_t* words, int64_t count, int low_bit) {
   if (std::is_sorted(words, words + count) || sort_by_counting(words, count)) return;
   const int bits = bit_width(varying_bits(words, count, words[0]));
   const uint64_t mask = ~uint64_t{0} >> (64 - bits), shared = words[0] & ~mask;
   const auto source = [=](int64_t first, int64_t rows, uint64_t* out) {
     for (int64_t i = 0; i < rows; ++i) out[i] = words[first + i] & mask;
   };
-  const Buffer<uint64_t> sorted = radix_sort(team, count, source, 0, bits);
+  const Buffer<uint64_t> sorted = radix_sort(team, count, source, low_bit, bits);
   for (int64_t i = 0; i < count; ++i) words[i] = sorted.data[i] | shared;
 }
 
 }  // namespace
 
-void sort_segments(const Team& team, uint64_t* words, const Segments& segments) {
+void sort_segments(const Team& team, uint64_t* words, const Segments& segments, int low_bit) {
   PerWorker<uint64_t> spare(team.threads, lesser(segments.end, longest_in_cache));
   team.for_chunks(segments.end, 4096, [&](int64_t begin, int64_t end, int worker) {
     for (int64_t s = segments.first_from(begin); segments.begin_of(s) < end; ++s) {
@@ -49,7 +49,7 @@ void sort_segments(const Team& team, uint64_t* words, const Segments& segments) 
       if (count < fewest_for_radix) {
         insertion_sort(own, count, 0);
       } else if (count <= longest_in_cache && !sort_by_counting(own, count)) {
-        const uint64_t* const sorted = sort_in_cache(own, spare.of(worker), count, 0);
+        const uint64_t* const sorted = sort_in_cache(own, spare.of(worker), count, low_bit);
         if (sorted != own) std::copy_n(sorted, count, own);
       }
     }
@@ -59,7 +59,7 @@ void sort_segments(const Team& team, uint64_t* words, const Segments& segments) 
     const int64_t s = segments.first_from(at + 1) - 1;
     const int64_t count = segments.end_of(s) - segments.begin_of(s);
     if (count > longest_in_cache && at - longest_in_cache <= segments.begin_of(s)) {
-      sort_long(team, words + segments.begin_of(s), count);
+      sort_long(team, words + segments.begin_of(s), count, low_bit);
     }
   }
 }

@@ -121,7 +121,7 @@ class Gpu {
     });
   }
 
-  void sort_segments(Buffer<uint64_t>& words, const Segments& segments) {
+  void sort_segments(Buffer<uint64_t>& words, const Segments& segments, int /*low_bit*/ = 0) {
     with_spare(words, [&](void* scratch, std::size_t& bytes, cub::DoubleBuffer<uint64_t>& keys) {
       return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, keys, static_cast<int>(words.size),
                                                 static_cast<int>(segments.count), segments.starts,

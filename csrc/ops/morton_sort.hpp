@@ -56,18 +56,19 @@ PackedRows pack_rows(Executor& executor, RowOf row_of, int64_t count, StretchOf 
 }
 
 // Gives the entries of each stretch the keys key_of(stretch, place in the packed rows), and
-// sorts them. Such keys compare only within their own stretch.
+// sorts them. Such keys compare only within their own stretch, whose rows must ascend.
 template <class Executor, class KeyOf>
-void sort_again(Executor& executor, SortedRows& sorted, const PackedRows& packed, KeyOf key_of) {
+void sort_again(Executor& executor, const Array& points, SortedRows& sorted, const PackedRows& packed, KeyOf key_of) {
   const Segments segments = packed.segments();
   const EntryFormat format = sorted.format;
   const int32_t *const rows = packed.rows.data, *const origins = packed.origins.data;
   Buffer<uint64_t> words = executor.template allocate<uint64_t>(segments.end);
   uint64_t *const fresh = words.data, *const entries = sorted.entries.data;
   executor.for_each_member(segments, [=] OCTVOX_HD(int64_t s, int64_t i) {
+    points.prefetch(rows[lesser(i + 16, segments.end - 1)]);
     fresh[i] = format.entry(key_of(s, i), rows[i]);
   });
-  executor.sort_segments(words, segments);
+  executor.sort_segments(words, segments, format.row_bits);
   const uint64_t* const ordered = words.data;
   executor.for_each_member(segments, [=] OCTVOX_HD(int64_t s, int64_t i) {
     entries[origins[s] + (i - segments.begin_of(s))] = ordered[i];

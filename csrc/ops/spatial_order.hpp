@@ -111,7 +111,7 @@ bool spread_crowds(Executor& executor, const Array& points, SortedRows& sorted, 
                     [=] OCTVOX_HD(int64_t s) { keys[s] = MortonKeys::over(boxes[s], 10); });
 
   const int32_t *const rows = packed.rows.data, *const origins = packed.origins.data;
-  sort_again(executor, sorted, packed, [=] OCTVOX_HD(int64_t s, int64_t i) {
+  sort_again(executor, points, sorted, packed, [=] OCTVOX_HD(int64_t s, int64_t i) {
     // Copies of one point stay in row order, each in a cell of its own.
     return boxes[s].longest_side() > 0 ? keys[s].of_row(points, rows[i]) : static_cast<uint64_t>(i);
   });

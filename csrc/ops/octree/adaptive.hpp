@@ -172,7 +172,7 @@ TreeShape adaptive_tree(Executor& executor, const Array& points, const Lattice& 
       const MortonKeys keys{lattice, keyed - d, rule.depth - keyed};
       const PackedRows packed = splitting.rows_of(splitting.chosen());
       const int32_t* const rows = packed.rows.data;
-      sort_again(executor, sorted, packed,
+      sort_again(executor, points, sorted, packed,
                  [=] OCTVOX_HD(int64_t, int64_t i) { return keys.of_row(points, rows[i]); });
     }
     const Octants octants{sorted.entries.data, format.row_bits + 3 * (keyed - d - 1)};

@@ -10,14 +10,14 @@ namespace octvox {
 // A test gives each row a vector, fits something to a node's vectors, and finds those that stray.
 
 struct PlaneTest {
-  Array points;
+  Array values;  // The points.
   double scale;  // Brings offsets near 1, so that their squares stay in range.
   double tolerance;
 
   OCTVOX_HD VectorSum vector_of(int64_t row, int64_t first_row) const {
     VectorSum offset;
     for (int a = 0; a < 3; ++a) {
-      offset.sums[a] = (points.real(row, a) - points.real(first_row, a)) * scale;
+      offset.sums[a] = (values.real(row, a) - values.real(first_row, a)) * scale;
     }
     return offset;
   }
@@ -36,11 +36,11 @@ struct PlaneTest {
 };
 
 struct NormalTest {
-  Array normals;
+  Array values;  // The normals.
   double sine;  // Of the widest angle allowed from the dominant axis, either way along it.
 
   OCTVOX_HD VectorSum vector_of(int64_t row, int64_t) const {
-    return unit_normal(normals.real(row, 0), normals.real(row, 1), normals.real(row, 2));
+    return unit_normal(values.real(row, 0), values.real(row, 1), values.real(row, 2));
   }
 
   OCTVOX_HD VectorSum fit(const Moments& moments) const {
@@ -79,6 +79,7 @@ void mark_detailed(Executor& executor, const PackedRows& packed, Test test, cons
   VectorSum* const fits = fit_buffer.data;
   const int32_t* const rows = packed.rows.data;
   executor.for_each_member(segments, [=] OCTVOX_HD(int64_t s, int64_t i) {
+    test.values.prefetch(rows[lesser(i + 16, segments.end - 1)]);
     const VectorSum vector = test.vector_of(rows[i], rows[segments.begin_of(s)]);
     for (int a = 0; a < 3; ++a) vectors[3 * i + a] = vector.sums[a];
   });
