@@ -5,7 +5,10 @@ import pytest
 from tests.support import ROOT
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/voxels.md", "docs/backends.md"])
+TOPICS = ["voxels", "octrees", "sampling", "neighbours", "backends"]
+
+
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/{topic}.md" for topic in TOPICS)])
 def test_examples_run(page):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     assert examples

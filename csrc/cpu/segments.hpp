@@ -55,12 +55,12 @@ template <class F>
 void for_each_member(const Team& team, const Segments& segments, const F& f) {
   for_segment_blocks(team, segments, [&](int64_t first, int64_t end) {
     with_simd([&](auto) {
-    const F visit = f;
-    const int64_t last = end - 1;
-    ShortSegments(segments, first, last).walk([&](int64_t slot, int64_t position) {
-      visit(first + slot, position);
-    });
-    for (int64_t i = segments.begin_of(last); i < segments.end_of(last); ++i) visit(last, i);
+      const F visit = f;
+      const int64_t last = end - 1;
+      ShortSegments(segments, first, last).walk([&](int64_t slot, int64_t position) {
+        visit(first + slot, position);
+      });
+      for (int64_t i = segments.begin_of(last); i < segments.end_of(last); ++i) visit(last, i);
     });
   });
 }

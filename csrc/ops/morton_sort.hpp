@@ -58,7 +58,8 @@ PackedRows pack_rows(Executor& executor, RowOf row_of, int64_t count, StretchOf 
 // Gives the entries of each stretch the keys key_of(stretch, place in the packed rows), and
 // sorts them. Such keys compare only within their own stretch, whose rows must ascend.
 template <class Executor, class KeyOf>
-void sort_again(Executor& executor, const Array& points, SortedRows& sorted, const PackedRows& packed, KeyOf key_of) {
+void sort_again(Executor& executor, const Array& points, SortedRows& sorted,
+                const PackedRows& packed, KeyOf key_of) {
   const Segments segments = packed.segments();
   const EntryFormat format = sorted.format;
   const int32_t *const rows = packed.rows.data, *const origins = packed.origins.data;

@@ -37,7 +37,7 @@ struct PlaneTest {
 
 struct NormalTest {
   Array values;  // The normals.
-  double sine;  // Of the widest angle allowed from the dominant axis, either way along it.
+  double sine;   // Of the widest angle allowed from the dominant axis, either way along it.
 
   OCTVOX_HD VectorSum vector_of(int64_t row, int64_t) const {
     return unit_normal(values.real(row, 0), values.real(row, 1), values.real(row, 2));
