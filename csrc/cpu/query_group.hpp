@@ -162,7 +162,7 @@ class QueryGroup {
     const auto holds_query = [&](int32_t node) {
       bool holds = true;
       for (int a = 0; a < 3; ++a) {
-        holds &= (tree_.low(a)[node] <= low_[a]) & (low_[a] <= tree_.high(a)[node]);
+        holds &= tree_.low(a)[node] <= low_[a], holds &= low_[a] <= tree_.high(a)[node];
       }
       return holds;
     };
