@@ -4,7 +4,6 @@ import pytest
 
 from tests.support import ROOT
 
-
 TOPICS = ["voxels", "octrees", "sampling", "neighbours", "backends"]
 
 

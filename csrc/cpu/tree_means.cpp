@@ -69,10 +69,10 @@ class TileSums {
     const auto add_window = [&](int64_t first, int64_t length, const Summers... summers) {
       const std::uint8_t* const steps = steps_ + (first - tile_.begin) % tile_points;
       const int32_t* const later = tile_.order + lesser(first + window, tile_.kept - length);
-      const auto add = [&](int columns_fetched, const auto&... terms) {
+      const auto add = [&](int column_step, const auto&... terms) {
 #pragma GCC unroll 2
         for (int64_t i = 0; i < length; ++i) {
-          for (int a = 0; a < columns_fetched; ++a)
+          for (int a = 0; a < 3; a += column_step)
             (__builtin_prefetch(&summers.values(later[i], a)), ...);
           const int64_t step = steps[i];
           const Sums each[] = {terms[i]...}, unit = each[kinds - 1];
@@ -81,8 +81,9 @@ class TileSums {
             squares += unit * unit, products += unit * shuffle<1, 2, 0, 3>(unit, unit);
         }
       };
+      // A row that lies together may still cross into a second cache line.
       [&](const auto&... terms) {
-        ((summers.values.column_stride == 1) && ...) ? add(1, terms...) : add(3, terms...);
+        ((summers.values.column_stride == 1) && ...) ? add(2, terms...) : add(1, terms...);
       }(Terms<Summers, RowIn>(summers, {tile_.order}, first, length)...);
     };
     for (int64_t first = tile_.begin; first < tile_.end; first += window) {

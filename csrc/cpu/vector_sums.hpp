@@ -135,14 +135,15 @@ void sum_segments(const Segments segments, int64_t first, int64_t end, const Row
     const auto add_rows = [&](int columns_fetched) {
 #pragma GCC unroll 4
       for (int64_t i = 0; i < length; ++i) {
-        for (int a = 0; a < columns_fetched; ++a) __builtin_prefetch(&values(row_of(ahead + i), a));
+        for (int c = 0; c < columns_fetched; ++c)
+          __builtin_prefetch(&values(row_of(ahead + i), 2 * c % 3));
         runs.add(terms[i], steps[i]);
       }
     };
     if (segments.end * sizeof(values(0, 0)) < (1 << 20)) {  // Still in cache from the sort.
       add_rows(0);
     } else if (values.column_stride == 1) {
-      add_rows(1);
+      add_rows(2);  // The first and last: a row may cross into a second cache line.
     } else {
       add_rows(3);
     }
