@@ -2,8 +2,6 @@
 // The scatter of its normals comes nearly free, and the root of any closed surface needs it.
 #include "cpu/tree_means.hpp"
 
-#include <tuple>
-
 #include "cpu/tree_fold.hpp"
 #include "cpu/vector_sums.hpp"
 #include "ops/morton_sort.hpp"
@@ -20,16 +18,14 @@ class TileSums {
  public:
   static constexpr int kinds = sizeof...(Summers);
 
-  TileSums(const Tile& tile, Row* scratch, const Summers&... summers)
-      : tile_(tile),
-        summers_(summers...),
-        level_(scratch),
-        below_(level_ + kinds),
-        points_(below_ + kinds) {}
+  TileSums(const Tile& tile, Row* scratch)
+      : tile_(tile), level_(scratch), below_(level_ + kinds), points_(below_ + kinds) {}
 
   // Finishes every node but the root, whose sums it leaves in root().
-  Scatter fold(bool is_full) {
+  Scatter fold(bool is_full, const Summers&... summers) {
     const int last = tile_.levels - 1;
+    // A lone leaf is one run. The leaves of an adaptive tile lie at many levels, so its points
+    // are kept apart at first.
     if (last == 0) {
       std::fill_n(steps_, tile_points, 0);
     } else if (is_full) {
@@ -37,10 +33,10 @@ class TileSums {
     } else {
       std::fill_n(steps_, tile_points, RunSums::last_step);
     }
-    const Scatter scatter = sum_points(last == 0 || is_full ? level_ : points_);
+    const Scatter scatter = sum_points(last == 0 || is_full ? level_ : points_, summers...);
     if (last > 0 && !is_full) sum_mixed_level(last);
     for (int d = last; d > 0; --d) {
-      finish(d);
+      finish(d, summers...);
       std::swap(level_, below_);
       is_full ? sum_full_level(d - 1) : sum_mixed_level(d - 1);
     }
@@ -62,34 +58,26 @@ class TileSums {
     return parts;
   }
 
-  Scatter sum_points(Row* out) const {
+  Scatter sum_points(Row* out, const Summers... summers) const {
     RunSums runs[kinds];
     for (int k = 0; k < kinds; ++k) runs[k].slot = out[k]->sums;
     Sums squares{}, products{};
-    const auto add_window = [&](int64_t first, int64_t length, const Summers... summers) {
+    for (int64_t first = tile_.begin; first < tile_.end; first += window) {
+      const int64_t length = lesser(window, tile_.end - first);
       const std::uint8_t* const steps = steps_ + (first - tile_.begin) % tile_points;
       const int32_t* const later = tile_.order + lesser(first + window, tile_.kept - length);
-      const auto add = [&](int column_step, const auto&... terms) {
+      const auto add_window = [&](const auto&... terms) {
 #pragma GCC unroll 2
         for (int64_t i = 0; i < length; ++i) {
-          for (int a = 0; a < 3; a += column_step)
-            (__builtin_prefetch(&summers.values(later[i], a)), ...);
+          (summers.values.prefetch(later[i]), ...);
           const int64_t step = steps[i];
           const Sums each[] = {terms[i]...}, unit = each[kinds - 1];
           for (int k = 0; k < kinds; ++k) runs[k].add(each[k], step);
-          if (has_normals)
-            squares += unit * unit, products += unit * shuffle<1, 2, 0, 3>(unit, unit);
+          if (!has_normals) continue;
+          squares += unit * unit, products += unit * shuffle<1, 2, 0, 3>(unit, unit);
         }
       };
-      // A row that lies together may still cross into a second cache line.
-      [&](const auto&... terms) {
-        ((summers.values.column_stride == 1) && ...) ? add(2, terms...) : add(1, terms...);
-      }(Terms<Summers, RowIn>(summers, {tile_.order}, first, length)...);
-    };
-    for (int64_t first = tile_.begin; first < tile_.end; first += window) {
-      std::apply(
-          [&](const auto&... all) { add_window(first, lesser(window, tile_.end - first), all...); },
-          summers_);
+      add_window(Terms<Summers, RowIn>(summers, {tile_.order}, first, length)...);
     }
     return {squares[0], squares[1], squares[2], products[0], products[2], products[1]};
   }
@@ -124,21 +112,16 @@ class TileSums {
     }
   }
 
-  void finish(int d) const {
-    for (int64_t first = tile_.firsts[d], done = 0; first < tile_.ends[d];
-         first += window, done += window) {
-      const int64_t count = lesser(window, tile_.ends[d] - first);
-      std::apply(
-          [&](const auto... all) {
-            int k = 0;
-            (finish_sums(all, level_[k++][done].sums, first, count), ...);
-          },
-          summers_);
+  void finish(int d, const Summers... summers) const {
+    const int64_t first = tile_.firsts[d], count = tile_.ends[d] - first;
+    for (int64_t done = 0; done < count; done += window) {
+      int k = 0;
+      (finish_sums(summers, level_[k++][done].sums, first + done, lesser(window, count - done)),
+       ...);
     }
   }
 
   const Tile& tile_;
-  std::tuple<Summers...> summers_;
   Row *level_, *below_, *points_;
   std::uint8_t steps_[tile_points];
 };
@@ -169,8 +152,8 @@ void fold_summers(const Team& team, const TreeShape& tree, Axis axis, const Summ
     const Tile tile(tree, crown.members[member].node);
     bool has_axes = false;
     with_simd([&](auto) {
-      TileSums<has_normals, Summers...> tile_sums(tile, rows.of(worker), summers...);
-      scatters[member] = tile_sums.fold(!tree.leaves.data);
+      TileSums<has_normals, Summers...> tile_sums(tile, rows.of(worker));
+      scatters[member] = tile_sums.fold(!tree.leaves.data, summers...);
       for (int k = 0; k < kinds; ++k) sums[k * members + member] = tile_sums.root(k);
       if constexpr (has_normals) has_axes = wants_any_below_root(tile, *axis);
     });
