@@ -12,6 +12,18 @@ namespace {
 // The sums of one kind for a level, with room to read whole groups of four.
 using Row = VectorSum[tile_points + 4];
 
+// A hint that a node will soon be finished, for which the loop that sums has time to spare.
+template <class T>
+void prefetch_results(const Centroid<T>& summer, int64_t node) {
+  __builtin_prefetch(summer.out + 3 * node, 1);
+}
+
+template <class T>
+void prefetch_results(const MeanNormal<T>& summer, int64_t node) {
+  __builtin_prefetch(summer.normals + 3 * node, 1);
+  __builtin_prefetch(summer.coherence + node, 1);
+}
+
 // Any summer of normals comes last.
 template <bool has_normals, class... Summers>
 class TileSums {
@@ -38,7 +50,7 @@ class TileSums {
     for (int d = last; d > 0; --d) {
       finish(d, summers...);
       std::swap(level_, below_);
-      is_full ? sum_full_level(d - 1) : sum_mixed_level(d - 1);
+      is_full ? sum_full_level(d - 1, summers...) : sum_mixed_level(d - 1);
     }
     return scatter;
   }
@@ -83,13 +95,15 @@ class TileSums {
   }
 
   // Every node has children, so the level below falls into runs.
-  void sum_full_level(int d) {
+  void sum_full_level(int d, const Summers... summers) {
     const int64_t parts = mark_runs(tile_.nodes.children + 1, d, tile_.firsts[d + 1]);
     const Row* const below = below_;
+    const int64_t first = tile_.firsts[d];
     RunSums runs[kinds];
     for (int k = 0; k < kinds; ++k) runs[k].slot = level_[k]->sums;
 #pragma GCC unroll 2
     for (int64_t i = 0; i < parts; ++i) {
+      (prefetch_results(summers, first + i), ...);
       const int64_t step = steps_[i];
       for (int k = 0; k < kinds; ++k) runs[k].add(load<Sums>(below[k][i].sums), step);
     }

@@ -63,9 +63,13 @@ TreeShape find_shape(Executor& executor, const OctreeJob& job) {
     keyed = lesser(keyed, greater(likely, rule.min_depth));
   }
   SortedRows sorted = morton_sort(executor, job.points, {job.lattice, keyed, rule.depth - keyed});
-  TreeShape tree = rule.is_full() && keyed == rule.depth
-                       ? full_tree(executor, sorted, rule.depth)
-                       : adaptive_tree(executor, job.points, job.lattice, rule, sorted, keyed);
+  TreeShape tree;
+  if (!rule.is_full() || keyed < rule.depth) {
+    tree = adaptive_tree(executor, job.points, job.lattice, rule, sorted, keyed);
+  } else {
+    tree = keyed <= 10 ? full_tree<uint32_t>(executor, sorted, keyed)
+                       : full_tree<uint64_t>(executor, sorted, keyed);
+  }
   int32_t* const order = (tree.order = executor.template allocate<int32_t>(sorted.kept)).data;
   const RowAt row_at = sorted.row_at();
   executor.for_each(sorted.kept,

@@ -7,44 +7,48 @@
 
 namespace octvox {
 
+template <class Key>
 struct KeyedLevel {
   Buffer<int32_t> firsts;  // Each node's first member in the level below, or first position.
-  Buffer<uint64_t> keys;
+  Buffer<Key> keys;
 };
 
 // Merges neighbours whose words agree from bit `shift` up.
-template <class Executor>
-KeyedLevel merge_words(Executor& executor, const uint64_t* words, int64_t count, int shift) {
-  KeyedLevel level;
+template <class Key, class Executor, class Word>
+KeyedLevel<Key> merge_words(Executor& executor, const Word* words, int64_t count, int shift) {
+  KeyedLevel<Key> level;
   level.firsts = executor.select(count, [=] OCTVOX_HD(int64_t i) {
     return i == 0 || (words[i] ^ words[i - 1]) >> shift != 0;
   });
-  level.keys = executor.template allocate<uint64_t>(level.firsts.size - 1);
+  level.keys = executor.template allocate<Key>(level.firsts.size - 1);
   const int32_t* const firsts = level.firsts.data;
-  uint64_t* const keys = level.keys.data;
-  executor.for_each(level.keys.size,
-                    [=] OCTVOX_HD(int64_t node) { keys[node] = words[firsts[node]] >> shift; });
+  Key* const keys = level.keys.data;
+  executor.for_each(level.keys.size, [=] OCTVOX_HD(int64_t node) {
+    keys[node] = static_cast<Key>(words[firsts[node]] >> shift);
+  });
   return level;
 }
 
-template <class Word, class Executor>
-void write_coords(Executor& executor, const Buffer<uint64_t>& level_keys, int32_t* coords) {
-  const uint64_t* const keys = level_keys.data;
+template <class Key, class Executor>
+void write_coords(Executor& executor, const Buffer<Key>& level_keys, int32_t* coords) {
+  const Key* const keys = level_keys.data;
   executor.for_each(level_keys.size, [=] OCTVOX_HD(int64_t i) {
-    const Word key = static_cast<Word>(keys[i]);
+    const Key key = keys[i];
     for (int a = 0; a < 3; ++a) coords[3 * i + a] = gather_bits(key >> (2 - a));
   });
 }
 
-template <class Executor>
+// A Key has room for three bits a level.
+template <class Key, class Executor>
 TreeShape full_tree(Executor& executor, const SortedRows& sorted, int depth) {
-  std::vector<KeyedLevel> levels(depth + 1);
-  levels[depth] = merge_words(executor, sorted.entries.data, sorted.kept, sorted.format.row_bits);
+  std::vector<KeyedLevel<Key>> levels(depth + 1);
+  levels[depth] =
+      merge_words<Key>(executor, sorted.entries.data, sorted.kept, sorted.format.row_bits);
   for (int d = depth; d > 0; --d) {
-    levels[d - 1] = merge_words(executor, levels[d].keys.data, levels[d].keys.size, 3);
+    levels[d - 1] = merge_words<Key>(executor, levels[d].keys.data, levels[d].keys.size, 3);
   }
   TreeShape tree{{}, {0}, {}, levels[depth].firsts, {}};
-  for (const KeyedLevel& level : levels) {
+  for (const KeyedLevel<Key>& level : levels) {
     tree.level_starts.push_back(tree.level_starts.back() + level.keys.size);
   }
   tree.nodes = Nodes::allocate(executor, tree.level_starts.back());
@@ -69,8 +73,7 @@ TreeShape full_tree(Executor& executor, const SortedRows& sorted, int depth) {
         nodes.children[first + i] = child;
       });
     }
-    d <= 10 ? write_coords<uint32_t>(executor, levels[d].keys, nodes.coords + 3 * first)
-            : write_coords<uint64_t>(executor, levels[d].keys, nodes.coords + 3 * first);
+    write_coords(executor, levels[d].keys, nodes.coords + 3 * first);
     levels[d] = {};
   }
   return tree;
