@@ -36,6 +36,8 @@ inline Array host_array(py::handle object) {
           array.shape(1), array.strides(0) / bytes,      array.strides(1) / bytes};
 }
 
+inline py::tuple fields_of(py::handle item) { return py::reinterpret_borrow<py::tuple>(item); }
+
 inline Lattice to_lattice(const py::tuple& axes) {
   Lattice lattice;
   for (int a = 0; a < 3; ++a) {
@@ -51,7 +53,7 @@ WantedValues to_wanted_values(Runtime& runtime, const py::tuple& fields) {
   WantedValues wanted{fields[0].cast<bool>(), std::nullopt, fields[2].cast<double>(), {}};
   if (!fields[1].is_none()) wanted.normals = runtime.array(fields[1]);
   for (const py::handle feature : fields[3]) {
-    const auto pair = py::reinterpret_borrow<py::tuple>(feature);
+    const py::tuple pair = fields_of(feature);
     wanted.features.push_back(
         {runtime.array(pair[0]), static_cast<Reduction>(pair[1].cast<int>())});
   }

@@ -30,7 +30,7 @@ py::list voxelize_jobs(const py::object& context, const py::list& jobs) {
   return for_each_job(
       runtime, jobs,
       [&](py::handle item) {
-        const auto fields = py::reinterpret_borrow<py::tuple>(item);
+        const py::tuple fields = fields_of(item);
         const Array points = runtime.array(fields[0]);
         return std::pair{VoxelJob{points, to_lattice(fields[1]), fields[2].cast<bool>(),
                                   to_wanted_values(runtime, fields[3])},
@@ -60,7 +60,7 @@ py::list build_octrees(const py::object& context, const py::list& jobs) {
   return for_each_job(
       runtime, jobs,
       [&](py::handle item) {
-        const auto fields = py::reinterpret_borrow<py::tuple>(item);
+        const py::tuple fields = fields_of(item);
         OctreeJob job{runtime.array(fields[0]),
                       to_lattice(fields[1]),
                       {},

@@ -15,8 +15,6 @@ py::object with_precision(py::handle array, const F& f) {
   return array.attr("itemsize").cast<int>() == 4 ? py::object(f(float{})) : py::object(f(double{}));
 }
 
-inline py::tuple fields_of(py::handle item) { return py::reinterpret_borrow<py::tuple>(item); }
-
 template <class Runtime, class T>
 py::tuple wrap_tree(Runtime& runtime, const BuiltTree<T>& tree) {
   const auto in_rows = [&](const auto& buffer, int64_t rows) {

@@ -66,7 +66,8 @@ class PrunedSampler {
   using Reals = Vector<T, bytes>;
   using Block = SampledBlock<T>;
   static constexpr int lanes = lanes_of<Reals>, most_levels = SampledTree<T>::most_levels;
-  static constexpr int block_size = Block::size, fan_out = Family<T>::size, fan_bits = 4;
+  static constexpr int block_size = Block::size, fan_out = Family<T>::size;
+  static constexpr int fan_bits = std::countr_zero(unsigned{fan_out});
 
   // Lists the children that a sample could bring nearer, and its `own`, which has lost a point.
   int32_t list_reached(int d, int32_t parents, const Reals* at, int32_t own) const {

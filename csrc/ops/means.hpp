@@ -34,7 +34,7 @@ void average_normals(Executor& executor, Groups& grouping, const NormalReducers<
   if (incoherent.result() > 0) grouping.reduce(axis);
 }
 
-// Runs the reducers one by one, unless a grouping has a way to run them together.
+// Runs the reducers one by one, unless the executor can run them together over a tree.
 template <class Executor, class Groups>
 void fold_means(Executor& executor, Groups& grouping, const Means& means) {
   if constexpr (requires { executor.fold_means(grouping.tree, means); }) {

@@ -50,11 +50,9 @@ struct CellKeys {
 
   OCTVOX_HD uint64_t of(double x, double y, double z) const {
     const auto& axes = lattice.axes;
-    const bool has_x = axes[0].contains(x), has_y = axes[1].contains(y),
-               has_z = axes[2].contains(z);
     const uint64_t key = layout.pack(0, axes[0].cell(x)) | layout.pack(1, axes[1].cell(y)) |
                          layout.pack(2, axes[2].cell(z));
-    return (has_x & has_y & has_z) ? key : layout.dropped;
+    return lattice.contains(x, y, z) ? key : layout.dropped;
   }
 
   OCTVOX_HD uint64_t operator()(int64_t row) const {

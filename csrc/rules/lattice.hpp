@@ -32,6 +32,12 @@ struct LatticeAxis {
 
 struct Lattice {
   LatticeAxis axes[3];
+
+  OCTVOX_HD bool contains(double x, double y, double z) const {
+    const bool has_x = axes[0].contains(x), has_y = axes[1].contains(y),
+               has_z = axes[2].contains(z);
+    return has_x & has_y & has_z;
+  }
 };
 
 }  // namespace octvox

@@ -47,20 +47,13 @@ struct MortonKeys {
 
   OCTVOX_HD uint64_t dropped() const { return uint64_t{1} << 3 * levels; }
 
-  OCTVOX_HD bool contains(double x, double y, double z) const {
-    const auto& axes = lattice.axes;
-    const bool has_x = axes[0].contains(x), has_y = axes[1].contains(y),
-               has_z = axes[2].contains(z);
-    return has_x & has_y & has_z;
-  }
-
   OCTVOX_HD uint64_t bits_of(int axis, double value) const {
     return lattice.axes[axis].cell(value) >> finer_levels & ((uint64_t{1} << levels) - 1);
   }
 
   OCTVOX_HD uint64_t of(double x, double y, double z) const {
     const uint64_t key = interleave(bits_of(0, x), bits_of(1, y), bits_of(2, z));
-    return contains(x, y, z) ? key : dropped();
+    return lattice.contains(x, y, z) ? key : dropped();
   }
 
   OCTVOX_HD uint64_t of_row(const Array& points, int64_t row) const {

@@ -71,7 +71,7 @@ struct Splitting {
   void keep_detailed(const SplitRule& rule) {
     const Buffer<int32_t> crowded = chosen();
     const PackedRows packed = rows_of(crowded);
-    choose_by_count(INT32_MAX);
+    choose_by_count(INT32_MAX);  // Clears the flags, for the tests to set.
     if (rule.plane) mark_detailed(executor, packed, *rule.plane, crowded.data, splits.data);
     if (rule.normal) mark_detailed(executor, packed, *rule.normal, crowded.data, splits.data);
   }
