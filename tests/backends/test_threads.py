@@ -106,9 +106,26 @@ def test_forked_workers(cpu_backend):
     assert done.stdout.split() == ["True", "True"]
 
 
-def test_a_signal_is_handled_while_a_kernel_runs(cpu_backend):
+def interrupting(call, signals, first, every):
     """The timer repeats. Handled only once the kernel is over, its signals would merge into one."""
-    code = """
+    return f"""
+        seen = []
+        def handler(*_):
+            seen.append(1)
+            if len(seen) == {signals}:
+                raise KeyboardInterrupt
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, {first}, {every})
+        try:
+            {call}
+        except KeyboardInterrupt:
+            print("interrupted")
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    """
+
+
+def test_a_signal_is_handled_while_a_kernel_runs(cpu_backend):
+    code = f"""
         import signal, numpy as np, octvox
         from octvox.backends import choose_backend
         from octvox.backends.kernels import Axis, VoxelJob
@@ -118,18 +135,7 @@ def test_a_signal_is_handled_while_a_kernel_runs(cpu_backend):
         backend = choose_backend(None)
         backend.voxelize([job._replace(points=endless[:9])])
 
-        seen = []
-        def handler(*_):
-            seen.append(1)
-            if len(seen) == 3:
-                raise KeyboardInterrupt
-        signal.signal(signal.SIGALRM, handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
-        try:
-            backend.voxelize([job])
-        except KeyboardInterrupt:
-            print("interrupted")
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        {interrupting("backend.voxelize([job])", signals=3, first=0.02, every=0.02)}
         print(octvox.voxelize(endless[:100_000], 1).counts)
     """
     done = run_python(code, OCTVOX_BACKEND=cpu_backend, OCTVOX_NUM_THREADS="2")
@@ -147,21 +153,40 @@ def test_a_signal_is_handled_while_sampling_or_searching(cpu_backend, call):
         points = np.random.default_rng(0).random((1_500_000, 3), np.float32)
         work(points[:3000])
 
-        seen = []
-        def handler(*_):
-            seen.append(1)
-            if len(seen) == 6:
-                raise KeyboardInterrupt
-        signal.signal(signal.SIGALRM, handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.1, 0.01)
-        try:
-            work(points)
-        except KeyboardInterrupt:
-            print("interrupted")
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        {interrupting("work(points)", signals=6, first=0.1, every=0.01)}
     """
     done = run_python(code, OCTVOX_BACKEND=cpu_backend, OCTVOX_NUM_THREADS="2")
     assert done.stdout.split() == ["interrupted"]
+
+
+def test_an_interrupt_while_numba_hands_back_arrays_stays_an_interrupt():
+    """Numba runs a little Python for each array that it returns, and a signal may land there."""
+    code = """
+        import itertools, sys, numpy as np, octvox
+        points = np.random.default_rng(0).random((300, 3))
+        def work():
+            octvox.voxelize(points, 1000, centroids=True)
+            octvox.build_octree(points, 2).level(2).neighbours()
+            octvox.farthest_point_sample(points, 9)
+            octvox.ball_query_all(points, points[:9], 0.1)
+            octvox.estimate_normals(points)
+        work()
+
+        def profile(frame, event, _):
+            is_numbas = event == "call" and frame.f_code.co_name == "_numba_unpickle"
+            if is_numbas and next(calls) == chosen:
+                raise KeyboardInterrupt
+        for chosen in itertools.count():
+            calls = itertools.count()
+            sys.setprofile(profile)
+            try:
+                work()
+                break
+            except KeyboardInterrupt:
+                pass
+        print(0 < chosen == next(calls))
+    """
+    assert run_python(code, OCTVOX_BACKEND="numba", OCTVOX_NUM_THREADS="1").stdout == "True\n"
 
 
 @pytest.mark.parametrize("rows", [50_000, 300_000_000])

@@ -8,6 +8,7 @@ import numpy as np
 from octvox.backends.arrays import join, to_host
 from octvox.backends.jit import cells, neighbours, normals, octrees, reductions, sampling
 from octvox.backends.jit.box_tree import BoxTree, build_box_tree
+from octvox.backends.jit.compile import plain_interrupts
 from octvox.backends.jit.grouping import Groups, group_rows
 from octvox.backends.kernels import (
     REDUCTIONS,
@@ -29,12 +30,15 @@ class NumbaBackend:
     find_leaves = staticmethod(octrees.find_leaves)
     level_neighbours = staticmethod(octrees.level_neighbours)
 
+    @plain_interrupts()
     def bounding_boxes(self, clouds: list[Array]) -> list[Box]:
         return [cells.bounding_box(points) for points in clouds]
 
+    @plain_interrupts()
     def voxelize(self, jobs: list[VoxelJob]) -> list[Voxels]:
         return [_voxelize(job) for job in jobs]
 
+    @plain_interrupts()
     def build_octrees(self, jobs: list[OctreeJob]) -> list[tuple[tuple[Any, ...], Values]]:
         shapes = [octrees.find_shape(job) for job in jobs]
         return [
@@ -42,9 +46,11 @@ class NumbaBackend:
             for shape, job in zip(shapes, jobs, strict=True)
         ]
 
+    @plain_interrupts()
     def search_trees(self, clouds: list[Array]) -> list[tuple[Any, ...]]:
         return [build_box_tree(points, 32) for points in clouds]
 
+    @plain_interrupts()
     def first_neighbours(
         self, trees: list[Any], queries: list[Array], farthest: float, by_row: bool, k: int
     ) -> tuple[Array, Array]:
@@ -52,6 +58,7 @@ class NumbaBackend:
         offsets = np.arange(sum(search.row_count for search in searches) + 1) * k
         return _fill(searches, offsets, trees[0][0].dtype)
 
+    @plain_interrupts()
     def all_neighbours(
         self, trees: list[Any], queries: list[Array], farthest: float, by_row: bool, most: int
     ) -> tuple[Array, Array, Array] | None:
@@ -61,6 +68,7 @@ class NumbaBackend:
             return None
         return *_fill(searches, offsets, trees[0][0].dtype), offsets
 
+    @plain_interrupts()
     def estimate_normals(
         self, trees: list[Any], viewpoints: Sequence[Triple | None], k: int
     ) -> Array:
@@ -69,6 +77,7 @@ class NumbaBackend:
             [neighbours.estimate_normals(BoxTree(*tree), at, k) for tree, at in pairs], float
         )
 
+    @plain_interrupts()
     def sample(self, jobs: list[SampleJob], least_squared: float) -> tuple[Array, Array]:
         distances, indices = zip(*(sampling.sample(j, least_squared) for j in jobs), strict=True)
         return np.concatenate(distances), np.concatenate(indices)

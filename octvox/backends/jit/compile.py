@@ -1,7 +1,8 @@
 """How Numba's kernels are compiled and run."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
@@ -22,6 +23,20 @@ def kernel(function: _Function) -> _Function:
         return cast(_Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # There is no folder to write a cache in.
         return cast(_Function, numba.njit(**options)(function))
+
+
+@contextlib.contextmanager
+def plain_interrupts() -> Iterator[None]:
+    """Numba buries Ctrl-C in SystemErrors if it comes while a kernel returns a tuple of arrays."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException = error
+        while isinstance(cause, SystemError) and cause.__cause__ is not None:
+            cause = cause.__cause__
+        if isinstance(cause, SystemError):
+            raise
+        raise cause from None
 
 
 def in_blocks(count: int, step: int, run: Callable[[slice], None]) -> None:
