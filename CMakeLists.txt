@@ -65,6 +65,8 @@ octvox_module(_native
 
 if(OCTVOX_CHECKING)
   octvox_module(_checking tests/checking/module.cpp)
+  # A fortified longjmp refuses to go from one fibre's stack to another's.
+  target_compile_options(_checking PRIVATE -U_FORTIFY_SOURCE)
 endif()
 
 if(OCTVOX_CUDA STREQUAL "AUTO")
@@ -81,5 +83,5 @@ if(OCTVOX_CUDA)
   endif()
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 20)
-  octvox_module(_cuda csrc/bindings/cuda.cu)
+  octvox_module(_cuda csrc/bindings/cuda.cu csrc/cuda/device.cu)
 endif()

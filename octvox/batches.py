@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from octvox.backends.arrays import Home, home_of, join
 from octvox.backends.kernels import Array, Backend
-from octvox.checks import as_numbers, as_vectors
+from octvox.checks import as_numbers, as_reals, as_vectors
 
 _T = TypeVar("_T")
 
@@ -46,8 +46,8 @@ def home_of_batch(clouds: Any) -> Home:
     return home_of(clouds[0] if isinstance(clouds, list | tuple) and clouds else clouds)
 
 
-def split_clouds(values: Any, name: str, backend: Backend) -> tuple[list[Array], Layout]:
-    """The clouds of an argument that may hold one or many."""
+def split_clouds(values: Any, name: str, backend: Backend) -> tuple[list[Array] | Array, Layout]:
+    """The clouds of an argument that may hold one or many. A stack of them stays one array."""
     if _is_list_of_clouds(values):
         clouds = for_each_cloud(len(values), lambda i: backend.adopt(as_vectors(values[i], name)))
         return clouds, Layout("list", [len(cloud) for cloud in clouds])
@@ -60,7 +60,7 @@ def split_clouds(values: Any, name: str, backend: Backend) -> tuple[list[Array],
         mend = f"; try {name}[..., :3]" if array.shape[-1] > 3 else ""
         mend = f"; try {name}.swapaxes(1, 2)" if array.shape[1:-1] == (3,) else mend
         raise ValueError(f"{name} must have shape (N, 3) or (B, N, 3), not {array.shape}{mend}")
-    clouds = [as_vectors(cloud, name) for cloud in backend.adopt(array)]
+    clouds = backend.adopt(as_reals(array, name))
     return clouds, Layout("stacked", [array.shape[1]] * len(clouds), array.shape[1])
 
 

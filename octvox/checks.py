@@ -40,8 +40,13 @@ def as_vectors(values: Any, name: str) -> Array:
             return np.empty((0, 3))
         mend = _shape_mend(array.shape, name)
         raise ValueError(f"{name} must have shape (N, 3), not {array.shape}{mend}")
-    if len(array) > INDEX_LIMIT:
-        raise ValueError(f"{name} has {len(array):,} rows, over the limit of {INDEX_LIMIT:,}")
+    return as_reals(array, name)
+
+
+def as_reals(array: Array, name: str) -> Array:
+    """One cloud's vectors, or a stack of clouds, as float32 or float64."""
+    if (rows := array.shape[-2]) > INDEX_LIMIT:
+        raise ValueError(f"{name} has {rows:,} rows, over the limit of {INDEX_LIMIT:,}")
     return readable(array) if array.dtype.kind == "f" else array.astype(np.float64)
 
 

@@ -60,7 +60,8 @@ def farthest_point_sample_with_distances(
         clouds, layout = split_clouds(points, "points", kernels)
         most = max(layout.rows, default=0) if k is None else k
         if layout.form != "one":
-            distances, rows = _sample(kernels, _batch_jobs(clouds, start, most), most, spacing)
+            jobs = _batch_jobs(clouds, start, most)
+            distances, rows = _sample(kernels, jobs, (len(clouds), most), spacing)
             taken = _most_taken(rows) if k is None else k
             return home.give(_cut(distances, taken)), home.give(_cut(rows, taken))
 
@@ -68,42 +69,46 @@ def farthest_point_sample_with_distances(
         if min_distance is None and most > len(cloud):
             raise _too_many(most, f"{len(cloud):,} points")
         most = min(most, len(cloud))
-        distances, rows = _sample(kernels, [_job(cloud, start, most)], most, spacing)
-        taken = most if most == 0 or rows[0, -1] >= 0 else _most_taken(rows)
+        distances, rows = _sample(kernels, [_job(cloud, start, most)], (1, most), spacing)
+        taken = most if most == 0 or rows[0, -1].item() >= 0 else _most_taken(rows)
         if min_distance is None and taken < most:
             raise _too_many(most, f"{taken:,} finite points")
         return home.give(_cut(distances, taken)[0]), home.give(_cut(rows, taken)[0])
 
 
-def _sample(kernels: Backend, jobs: list[SampleJob], k: int, spacing: float) -> tuple[Array, Array]:
+def _sample(
+    kernels: Backend, jobs: list[SampleJob], shape: tuple[int, int], spacing: float
+) -> tuple[Array, Array]:
+    count, k = shape
     widths = [job.points.itemsize for job in jobs]
     if jobs:
-        what = f"a table of {k:,} samples for each of {len(jobs):,} clouds"
-        check_fits(len(jobs) * k * (max(widths) + 4), jobs[0].points, what)
+        what = f"a table of {k:,} samples for each of {count:,} clouds"
+        check_fits(count * k * (max(widths) + 4), jobs[0].points, what)
     found = [
         kernels.sample(jobs[part], float(squared(spacing, widths[part.start])))
         for part in by_precision(widths)
     ]
     return (
-        join([distances for distances, _ in found], np.float32).reshape(len(jobs), k),
-        join([rows for _, rows in found], np.int32).reshape(len(jobs), k),
+        join([distances for distances, _ in found], np.float32).reshape(shape),
+        join([rows for _, rows in found], np.int32).reshape(shape),
     )
 
 
-def _batch_jobs(clouds: list[Array], start: Any, k: int) -> list[SampleJob]:
+def _batch_jobs(clouds: list[Array] | Array, start: Any, k: int) -> list[SampleJob]:
     is_shared = not isinstance(start, list | tuple | range) and getattr(start, "ndim", 0) == 0
+    if is_shared and len(clouds) > 0 and not isinstance(clouds, list):
+        return [_job(clouds, start, k)]
     starts = [start] * len(clouds) if is_shared else per_cloud(start, "start", len(clouds))
     return for_each_cloud(len(clouds), lambda i: _job(clouds[i], starts[i], k))
 
 
 def _job(points: Array, start: Any, k: int) -> SampleJob:
-    if len(points) == 0 or k == 0:
+    if points.shape[-2] == 0 or k == 0:
         return SampleJob(points, [], k)
-    rows = _start_rows(start, len(points))
+    rows = _start_rows(start, points.shape[-2])
     if len(rows) > k:
         raise ValueError(f"k counts the starts, but is {k:,} with {len(rows):,} starts")
-    given = points[rows[0]] if len(rows) == 1 else points[rows]
-    if not namespace(points).isfinite(given).all():
+    if len(rows) > 1 and not namespace(points).isfinite(points[rows]).all():
         rows = _move_to_finite(points, rows)
     return SampleJob(points, rows, k)
 

@@ -1,3 +1,4 @@
+import os
 import sys
 from types import SimpleNamespace
 
@@ -22,12 +23,37 @@ hypothesis.settings.load_profile("seeded")
 # As much of CuPy as the CUDA back end uses, played by NumPy.
 STAND_IN_CUPY = SimpleNamespace(
     asarray=np.asarray,
-    empty=np.empty,
     ndarray=np.ndarray,
     cuda=SimpleNamespace(
-        Device=lambda: SimpleNamespace(id=0), get_current_stream=lambda: SimpleNamespace(ptr=0)
+        alloc=lambda size: np.empty(size, np.uint8),
+        runtime=SimpleNamespace(getDevice=lambda: 0),
+        get_current_stream=lambda: SimpleNamespace(ptr=0),
     ),
 )
+
+
+def pytest_addoption(parser):
+    parser.addoption("--backend", choices=["cuda"], help="leave out the CPU back ends' own tests")
+
+
+def pytest_configure(config):
+    if config.getoption("backend") and (reason := backends.missing_backends().get("cuda")):
+        raise pytest.UsageError(reason)
+    if os.environ.get("OCTVOX_TEST_UNPOOLED"):
+        # Each buffer is then an allocation of its own, whose ends a sanitizer can see.
+        import cupy
+
+        cupy.cuda.set_allocator(None)
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_for_the_cpu(item):
+        chosen = getattr(item, "callspec", SimpleNamespace(params={})).params
+        return chosen.get("backend", "cuda") != "cuda" or "cpu_backend" in chosen
+
+    if config.getoption("backend"):
+        config.hook.pytest_deselected(items=[item for item in items if is_for_the_cpu(item)])
+        items[:] = [item for item in items if not is_for_the_cpu(item)]
 
 
 def pytest_generate_tests(metafunc):
@@ -36,6 +62,8 @@ def pytest_generate_tests(metafunc):
         available = octvox.available_backends()
         levels = compiled("_native").supported_levels() if "native" in available else ["baseline"]
         variants = [*(f"native-{level}" for level in levels), "numba", "cuda-checked"]
+        if "most_threads" in metafunc.fixturenames:
+            variants = ["cuda-checked"]
         metafunc.parametrize("backend", variants + ["cuda"] * ("cuda" in available), indirect=True)
 
 
@@ -50,6 +78,12 @@ def backend(request, monkeypatch):
         checked = CudaBackend(compiled("_checking"), STAND_IN_CUPY)
         monkeypatch.setitem(backends._loaded, "cuda", checked)
     return name
+
+
+@pytest.fixture
+def most_threads(backend):
+    """For tests of the CUDA code alone: the size of a block, which all its thresholds follow."""
+    return backends.choose_backend(backend)._kernels.most_threads
 
 
 @pytest.fixture(params=["native", "numba"])

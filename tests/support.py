@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import octvox
 from octvox.backends.compiled import import_compiled
 
 ROOT = Path(__file__).parent.parent
@@ -52,3 +53,9 @@ def run_python(code, *, check=True, cwd=ROOT, **environment):
     )
     assert not check or done.returncode == 0, done.stderr
     return done
+
+
+def gpu_library(name):
+    if "cuda" not in octvox.available_backends():
+        pytest.skip("needs a GPU")
+    return pytest.importorskip(name)

@@ -1,7 +1,7 @@
 // Between Python's values and those of the kernels. A Runtime is made from each call's first
 // argument, with the GIL held, and has
 //   executor()         used without the GIL
-//   array(object)      the caller's array, which the call's arguments keep alive
+//   array(object)      the last two axes of an array, which the call's arguments keep alive
 //   wrap(output)       a result as a Python array
 // Arguments were checked in Python; octvox/backends/kernels.py describes them.
 #pragma once
@@ -32,8 +32,24 @@ inline std::vector<py::ssize_t> shape_of(const Output& output) {
 inline Array host_array(py::handle object) {
   const auto array = py::reinterpret_borrow<py::array>(object);
   const int bytes = static_cast<int>(array.itemsize());
-  return {array.data(),   {array.dtype().kind(), bytes}, array.shape(0),
-          array.shape(1), array.strides(0) / bytes,      array.strides(1) / bytes};
+  const py::ssize_t down = array.ndim() - 2, across = down + 1;
+  return {array.data(),        {array.dtype().kind(), bytes}, array.shape(down),
+          array.shape(across), array.strides(down) / bytes,   array.strides(across) / bytes};
+}
+
+// An (N, 3) cloud, or those of a (B, N, 3) array.
+template <class Runtime>
+std::vector<Array> clouds_in(Runtime& runtime, py::handle object) {
+  Array cloud = runtime.array(object);
+  const py::tuple strides = object.attr("strides");
+  if (strides.size() == 2) return {cloud};
+  std::vector<Array> clouds(py::len(object));
+  const auto step = strides[0].cast<int64_t>();
+  for (Array& each : clouds) {
+    each = cloud;
+    cloud.data = static_cast<const char*>(cloud.data) + step;
+  }
+  return clouds;
 }
 
 inline py::tuple fields_of(py::handle item) { return py::reinterpret_borrow<py::tuple>(item); }
@@ -81,8 +97,10 @@ py::tuple wrap_values(Runtime& runtime, const Values& values) {
 
 // A kernel that takes a list of clouds and treats each on its own.
 // to_job(item) gives a job and its rows, run(executor, job) a result, and wrap(result) an object.
-template <class Runtime, class ToJob, class Run, class Wrap>
-py::list for_each_job(Runtime& runtime, const py::list& items, ToJob to_job, Run run, Wrap wrap) {
+// together(executor, jobs) gives some results first, on an executor that takes clouds together.
+template <class Runtime, class ToJob, class Run, class Wrap, class Together = std::nullptr_t>
+py::list for_each_job(Runtime& runtime, const py::list& items, ToJob to_job, Run run, Wrap wrap,
+                      [[maybe_unused]] Together together = {}) {
   using Job = decltype(to_job(py::handle()).first);
   std::vector<Job> jobs;
   std::vector<int64_t> sizes;
@@ -91,13 +109,20 @@ py::list for_each_job(Runtime& runtime, const py::list& items, ToJob to_job, Run
     jobs.push_back(std::move(job));
     sizes.push_back(rows);
   }
-  std::vector<decltype(run(runtime.executor(), jobs[0]))> results(jobs.size());
+  constexpr bool takes_together =
+      !std::is_null_pointer_v<Together> &&
+      std::remove_reference_t<decltype(runtime.executor())>::takes_clouds_together;
+  Batch<decltype(run(runtime.executor(), jobs[0]))> results(jobs.size());
   without_gil([&] {
-    runtime.executor().for_each_cloud(
-        sizes, [&](auto& executor, int64_t i) { results[i] = run(executor, jobs[i]); });
+    if constexpr (takes_together) {
+      results = together(runtime.executor(), jobs);
+    }
+    runtime.executor().for_each_cloud(sizes, [&](auto& executor, int64_t i) {
+      if (!results[i]) results[i] = run(executor, jobs[i]);
+    });
   });
   py::list wrapped;
-  for (const auto& result : results) wrapped.append(wrap(result));
+  for (const auto& result : results) wrapped.append(wrap(*result));
   return wrapped;
 }
 

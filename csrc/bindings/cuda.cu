@@ -1,4 +1,4 @@
-// octvox._cuda: the kernels on a GPU. The context is a Context of octvox/backends/cuda.py.
+// octvox._cuda: the kernels on a GPU.
 #include "bindings/device_arrays.hpp"
 #include "bindings/kernels.hpp"
 #include "cuda/device.cuh"
@@ -7,15 +7,15 @@
 namespace octvox::bindings {
 namespace {
 
-void* device_pointer(py::handle array) {
-  return reinterpret_cast<void*>(array.attr("data").attr("ptr").cast<std::uintptr_t>());
+char* address_of(py::handle memory) {
+  return reinterpret_cast<char*>(memory.attr("ptr").cast<std::uintptr_t>());
 }
 
 // Called without the GIL, as is the buffer's release.
-Buffer<void> allocate_from_pool(py::handle context, int64_t bytes) {
+Buffer<void> allocate_from_pool(const Context& context, int64_t bytes) {
   const HeldGil gil;
-  py::object memory = context.attr("allocate")(bytes);
-  void* const data = device_pointer(memory);
+  py::object memory = context.allocate(bytes);
+  void* const data = address_of(memory);
   const auto release = [](void* object) {
     const HeldGil held;
     Py_DECREF(static_cast<PyObject*>(object));
@@ -25,24 +25,25 @@ Buffer<void> allocate_from_pool(py::handle context, int64_t bytes) {
 
 class CudaRuntime {
  public:
-  explicit CudaRuntime(py::handle context)
+  explicit CudaRuntime(const py::object& context)
       : context_(context),
         executor_(
-            context.attr("device").cast<int>(),
-            reinterpret_cast<cudaStream_t>(context.attr("stream").cast<std::uintptr_t>()),
-            [context](int64_t bytes) { return allocate_from_pool(context, bytes); },
-            check_signals) {}
+            context_.device, reinterpret_cast<cudaStream_t>(context_.stream),
+            [this](int64_t bytes) { return allocate_from_pool(context_, bytes); }, check_signals) {}
 
   cuda::Executor<cuda::Gpu>& executor() { return executor_; }
 
-  Array array(py::handle object) const { return array_at(device_pointer(object), object); }
+  Array array(py::handle object) const { return array_at(address_of(object.attr("data")), object); }
 
   py::object wrap(const Output& output) const {
-    return view_as(context_, static_cast<PyObject*>(output.buffer.owner.get()), output);
+    const py::handle memory = static_cast<PyObject*>(output.buffer.owner.get());
+    const std::ptrdiff_t offset = static_cast<char*>(output.buffer.data) - address_of(memory);
+    if (offset == 0) return context_.view_as(memory, output);
+    return context_.view_as(memory + py::int_(offset), output);
   }
 
  private:
-  py::handle context_;
+  Context context_;
   cuda::Executor<cuda::Gpu> executor_;
 };
 
@@ -58,6 +59,7 @@ int device_count() {
 
 PYBIND11_MODULE(_cuda, scope) {
   define_kernels<CudaRuntime>(scope);
+  scope.attr("most_threads") = cuda::Gpu::most_threads;
   scope.def("device_count", &device_count);
 }
 

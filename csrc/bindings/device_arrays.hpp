@@ -9,19 +9,34 @@ inline Array array_at(const void* data, py::handle array) {
   const py::dtype dtype = array.attr("dtype");
   const py::tuple shape = array.attr("shape"), strides = array.attr("strides");
   const int bytes = static_cast<int>(dtype.itemsize());
+  const std::size_t down = shape.size() - 2, across = down + 1;
   return {data,
           {dtype.kind(), bytes},
-          shape[0].cast<int64_t>(),
-          shape[1].cast<int64_t>(),
-          strides[0].cast<int64_t>() / bytes,
-          strides[1].cast<int64_t>() / bytes};
+          shape[down].cast<int64_t>(),
+          shape[across].cast<int64_t>(),
+          strides[down].cast<int64_t>() / bytes,
+          strides[across].cast<int64_t>() / bytes};
 }
 
-// `memory` came from the context's allocate(), and holds the output.
-inline py::object view_as(py::handle context, py::handle memory, const Output& output) {
-  py::list shape;
-  for (const py::ssize_t side : shape_of(output)) shape.append(side);
-  return context.attr("view")(memory, py::tuple(shape), numpy_dtype(output.dtype));
-}
+// A Context of octvox/backends/cuda.py.
+struct Context {
+  int device;
+  std::uintptr_t stream;
+  py::object allocate, view;
+
+  explicit Context(const py::tuple& fields)
+      : device(fields[0].cast<int>()),
+        stream(fields[1].cast<std::uintptr_t>()),
+        allocate(fields[2]),
+        view(fields[3]) {}
+
+  // `memory` came from allocate(), and starts with the output.
+  py::object view_as(py::handle memory, const Output& output) const {
+    const py::tuple shape = output.columns == Output::flat
+                                ? py::tuple(py::make_tuple(output.rows))
+                                : py::tuple(py::make_tuple(output.rows, output.columns));
+    return view(shape, numpy_dtype(output.dtype), memory);
+  }
+};
 
 }  // namespace octvox::bindings

@@ -21,7 +21,8 @@ py::list bounding_boxes(const py::object& context, const py::list& clouds) {
       [](const Box& box) {
         return py::make_tuple(py::make_tuple(box.low[0], box.low[1], box.low[2]),
                               py::make_tuple(box.high[0], box.high[1], box.high[2]));
-      });
+      },
+      [](auto& executor, const auto& all) { return executor.boxes_together(all); });
 }
 
 template <class Runtime>
@@ -36,12 +37,13 @@ py::list voxelize_jobs(const py::object& context, const py::list& jobs) {
                                   to_wanted_values(runtime, fields[3])},
                          points.rows};
       },
-      [](auto& executor, const VoxelJob& job) { return voxelize(executor, job); },
+      [](auto& executor, const VoxelJob& job) { return voxelize(executor, job, job.points); },
       [&](const Voxels& grid) {
         return py::make_tuple(
             wrap_optional(runtime, grid.coords), wrap_optional(runtime, grid.counts), grid.dropped,
             wrap_optional(runtime, grid.inverse), wrap_values(runtime, grid.values));
-      });
+      },
+      [](auto& executor, const auto& all) { return executor.voxels_together(all); });
 }
 
 inline SplitRule to_split_rule(const py::tuple& fields, const OctreeJob& job) {

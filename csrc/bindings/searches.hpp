@@ -48,7 +48,8 @@ py::object search_trees(const py::object& context, const py::list& clouds) {
           return std::pair{points, 4 * points.rows};
         },
         [](auto& executor, const Array& points) { return build_box_tree<T>(executor, points); },
-        [&](const BuiltTree<T>& tree) { return wrap_tree(runtime, tree); });
+        [&](const BuiltTree<T>& tree) { return wrap_tree(runtime, tree); },
+        [](auto& executor, const auto& all) { return executor.template trees_together<T>(all); });
   });
 }
 
@@ -116,8 +117,11 @@ py::object sample_jobs(const py::object& context, const py::list& items, double 
     std::vector<SampleJob<T>> jobs;
     for (const py::handle item : items) {
       const py::tuple fields = fields_of(item);
-      jobs.push_back({runtime.array(fields[0]), py::cast<std::vector<int32_t>>(fields[1]),
-                      py::cast<int64_t>(fields[2]), static_cast<T>(least_squared)});
+      const auto starts = py::cast<std::vector<int32_t>>(fields[1]);
+      const auto k = py::cast<int64_t>(fields[2]);
+      for (const Array& points : clouds_in(runtime, fields[0])) {
+        jobs.push_back({points, starts, k, static_cast<T>(least_squared)});
+      }
     }
     Samples<T> samples;
     without_gil([&] { samples = farthest_points(runtime.executor(), jobs); });

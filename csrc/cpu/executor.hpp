@@ -22,7 +22,8 @@ namespace octvox::cpu {
 // Loops copy their function first: the compiler then knows that no store changes its captures.
 class Executor {
  public:
-  static constexpr int64_t scratch_elements = 1 << 19;
+  static constexpr int64_t scratch_elements = 1 << 19, fewest_ordered_queries = 0;
+  static constexpr bool takes_clouds_together = false;
 
   explicit Executor(const Team& team) : team_(team) {}
 
@@ -34,6 +35,11 @@ class Executor {
   template <class T>
   T read(const T* element) {
     return *element;
+  }
+
+  template <class T, class F>
+  T compute(const F& f) {
+    return f();
   }
 
   template <class F>

@@ -1,5 +1,7 @@
 #include "cpu/sampling.hpp"
 
+#include <algorithm>
+
 #include "cpu/executor.hpp"
 #include "cpu/plain_sampler.hpp"
 #include "cpu/pruned_sampler.hpp"
@@ -7,6 +9,29 @@
 
 namespace octvox::cpu {
 namespace {
+
+// Ordering a cloud costs about as much as a dozen or two samples taken without it.
+bool pruning_pays(int64_t rows, int64_t k) { return rows > 2048 && k > 16; }
+
+// A table from row to position that spans just the rows of the starts.
+struct StartPositions {
+  Buffer<int32_t> table;
+  int32_t least_row;
+
+  static StartPositions of(Executor& executor, RowAt row_of, int64_t count,
+                           const std::vector<int32_t>& starts) {
+    const int32_t least = std::ranges::min(starts), span = std::ranges::max(starts) - least + 1;
+    const StartPositions found{executor.allocate<int32_t>(span), least};
+    int32_t* const table = found.table.data;
+    // In range even if another thread has changed the points since the starts were checked.
+    executor.for_each(span, [=](int64_t i) { table[i] = 0; });
+    executor.for_each(count, [=](int64_t position) {
+      const auto place = static_cast<uint32_t>(row_of(position) - least);
+      if (place < static_cast<uint32_t>(span)) table[place] = static_cast<int32_t>(position);
+    });
+    return found;
+  }
+};
 
 template <class T, class Sampler, class PositionOf>
 void take_samples(const Team& team, const SampleJob<T>& job, Sampler&& sampler,
@@ -50,8 +75,11 @@ void sample(const Team& team, const std::vector<SampleJob<T>>& jobs) {
   // One thread takes a cloud's samples, so with several clouds each is better off on its own.
   const Team each = std::ssize(jobs) > 1 ? team.alone() : team;
   team.sized_for(std::reduce(work.begin(), work.end())).run(std::ssize(jobs), [&](int64_t i, int) {
-    pruning_pays(jobs[i].points.rows, jobs[i].k) ? sample_with_pruning(each, jobs[i])
-                                                 : sample_plainly(each, jobs[i]);
+    SampleJob<T> job = jobs[i];
+    const int64_t rows = job.points.rows, start = job.starts[0];
+    const int32_t steps = steps_to_finite(job.points.template as<T>(), rows, start, 0, 1);
+    if ((job.starts[0] = row_after(rows, start, steps)) < 0) return;
+    pruning_pays(rows, job.k) ? sample_with_pruning(each, job) : sample_plainly(each, job);
   });
 }
 

@@ -4,9 +4,7 @@
 #include <cuda_runtime.h>
 #include <thrust/iterator/counting_iterator.h>
 
-#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
-#include <cub/device/device_segmented_sort.cuh>
 #include <cub/device/device_select.cuh>
 #include <functional>
 #include <new>
@@ -15,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "cuda/warp.cuh"
 #include "ops/executor.hpp"
 
 namespace octvox::cuda {
@@ -28,17 +27,21 @@ inline void check(cudaError_t status) {
 
 template <class F>
 __global__ void for_each_kernel(int64_t count, const F f) {
-  const int64_t stride = static_cast<int64_t>(gridDim.x) * blockDim.x;
-  for (int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x; i < count;
-       i += stride) {
-    f(i);
-  }
+  OCTVOX_NO_UNROLL
+  for (int64_t i = thread_in_grid(); i < count; i += threads_in_grid()) f(i);
 }
+
+template <class Keep>
+struct KeepOrEnd {
+  Keep keep;
+  int64_t count;
+
+  __device__ bool operator()(int32_t i) const { return i == count || keep(i); }
+};
 
 class Gpu {
  public:
   static constexpr int most_threads = 1024;
-  static constexpr int64_t scratch_elements = 1 << 25;
 
   // Its memory must not be reused until the work queued on the stream is done with it.
   using Allocator = std::function<Buffer<void>(int64_t bytes)>;
@@ -54,14 +57,28 @@ class Gpu {
     return {std::move(bytes.owner), static_cast<T*>(bytes.data), count};
   }
 
-  // The only place that waits for the device.
+  // Pinned host memory, which kernels write directly. A thread waits for one value at a time.
   template <class T>
-  T read(const T* element) {
-    T value;
-    check(cudaMemcpyAsync(&value, element, sizeof value, cudaMemcpyDeviceToHost, stream_));
+  T* mailbox() {
+    static_assert(sizeof(T) <= mailbox_bytes);
+    return static_cast<T*>(own_mailbox());
+  }
+
+  template <class T>
+  T wait_for(const T* mailbox) {
     check(cudaStreamSynchronize(stream_));
+    const T value = *mailbox;
     check_signals_();
     return value;
+  }
+
+  template <class T>
+  std::vector<T> download(const Buffer<T>& buffer) {
+    std::vector<T> elements(buffer.size);
+    check(cudaMemcpyAsync(elements.data(), buffer.data, elements.size() * sizeof(T),
+                          cudaMemcpyDeviceToHost, stream_));
+    check(cudaStreamSynchronize(stream_));
+    return elements;
   }
 
   // The runtime has taken its own copy of pageable memory by the time that it returns.
@@ -75,17 +92,17 @@ class Gpu {
 
   template <class Kernel, class... Arguments>
   void launch(Kernel kernel, int64_t blocks, int threads, const Arguments&... arguments) {
+    if (blocks == 0) return;
+    if (blocks > INT32_MAX) throw std::length_error("the job is too large for one GPU launch");
     kernel<<<static_cast<unsigned>(blocks), threads, 0, stream_>>>(arguments...);
     check(cudaGetLastError());
   }
 
   template <class F>
   void for_each(int64_t count, const F& f) {
-    if (count == 0) return;
     constexpr int threads = 256;
-    const auto blocks = static_cast<unsigned>(lesser<int64_t>(divide_up(count, threads), 1 << 20));
-    for_each_kernel<<<blocks, threads, 0, stream_>>>(count, f);
-    check(cudaGetLastError());
+    launch(for_each_kernel<F>, lesser<int64_t>(divide_up(count, threads), 1 << 20), threads, count,
+           f);
   }
 
   template <class T>
@@ -99,37 +116,24 @@ class Gpu {
   template <class Keep>
   Buffer<int32_t> select(int64_t count, const Keep& keep) {
     Buffer<int32_t> chosen = allocate<int32_t>(count + 1);
-    int32_t* const out = chosen.data;
-    int32_t found = 0;
-    if (count > 0) {
-      const Buffer<int32_t> total = allocate<int32_t>(1);
-      with_scratch([&](void* scratch, std::size_t& bytes) {
-        return cub::DeviceSelect::If(scratch, bytes, thrust::counting_iterator<int32_t>(0), out,
-                                     total.data, static_cast<int>(count), keep, stream_);
-      });
-      found = read(total.data);
-    }
-    for_each(1, [=] OCTVOX_HD(int64_t) { out[found] = static_cast<int32_t>(count); });
-    chosen.size = found + int64_t{1};
+    int64_t* const found = mailbox<int64_t>();
+    with_scratch([&](void* scratch, std::size_t& bytes) {
+      return cub::DeviceSelect::If(scratch, bytes, thrust::counting_iterator<int32_t>(0),
+                                   chosen.data, found, count + 1, KeepOrEnd<Keep>{keep, count},
+                                   stream_);
+    });
+    chosen.size = wait_for(found);
     return chosen;
   }
 
-  void sort_in_place(Buffer<uint64_t>& entries, int low_bit, int high_bit) {
-    with_spare(entries, [&](void* scratch, std::size_t& bytes, cub::DoubleBuffer<uint64_t>& keys) {
-      return cub::DeviceRadixSort::SortKeys(scratch, bytes, keys, static_cast<int>(entries.size),
-                                            low_bit, high_bit, stream_);
-    });
-  }
-
-  void sort_segments(Buffer<uint64_t>& words, const Segments& segments, int /*low_bit*/ = 0) {
-    with_spare(words, [&](void* scratch, std::size_t& bytes, cub::DoubleBuffer<uint64_t>& keys) {
-      return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, keys, static_cast<int>(words.size),
-                                                static_cast<int>(segments.count), segments.starts,
-                                                segments.starts + 1, stream_);
-    });
-  }
+  void sort_in_place(Buffer<uint64_t>& entries, int low_bit, int high_bit);
+  void sort_segments(Buffer<uint64_t>& words, const Segments& segments, int low_bit = 0);
 
  private:
+  static constexpr std::size_t mailbox_bytes = 64;
+
+  static void* own_mailbox();
+
   // CUB reports the scratch it needs when given none, so real scratch must never be null.
   template <class Call>
   void with_scratch(const Call& call) {
@@ -139,15 +143,8 @@ class Gpu {
     check(call(scratch.data, bytes));
   }
 
-  // A sort goes back and forth between two buffers, and may end in either.
   template <class Sort>
-  void with_spare(Buffer<uint64_t>& words, const Sort& sort) {
-    if (words.size == 0) return;
-    Buffer<uint64_t> spare = allocate<uint64_t>(words.size);
-    cub::DoubleBuffer<uint64_t> keys(words.data, spare.data);
-    with_scratch([&](void* scratch, std::size_t& bytes) { return sort(scratch, bytes, keys); });
-    if (keys.Current() == spare.data) words = std::move(spare);
-  }
+  void with_spare(Buffer<uint64_t>& words, const Sort& sort);
 
   cudaStream_t stream_;
   Allocator allocator_;

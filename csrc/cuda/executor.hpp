@@ -1,33 +1,64 @@
 // The primitives of ops/executor.hpp for a device with very many threads.
 //
-// A Device supplies memory, launches, select, exclusive_sum and two sorts. All the rest is built
-// on those here, so the tests run this very code with no GPU.
+// A Device supplies the following, and all the rest is built on them, so the tests run this very
+// code with no GPU.
+//   allocate, for_each, select, sort_segments   as an executor has them
+//   most_threads                   in a block; tables, chunks and thresholds grow with it
+//   launch(kernel, blocks, threads, arguments...)   which does nothing for no blocks
+//   upload(vector), download(buffer)
+//   mailbox<T>(), wait_for(mailbox)   where a kernel may leave one value for the host
+//   exclusive_sum(buffer), sort_in_place(buffer, low_bit, high_bit)
 #pragma once
 
 #include <vector>
 
-#include "cuda/sampling.cuh"
+#include "cuda/histogram.cuh"
+#include "cuda/joined_voxels.hpp"
+#include "cuda/reduce.cuh"
+#include "cuda/sampling/sample.cuh"
+#include "cuda/search/search.cuh"
+#include "cuda/search/small_trees.cuh"
+#include "cuda/segment_fold.cuh"
 #include "cuda/tree_fold.hpp"
-#include "ops/executor.hpp"
-#include "rules/box.hpp"
-#include "rules/cell_key.hpp"
-#include "rules/nearest.hpp"
-#include "rules/reducers.hpp"
 
 namespace octvox::cuda {
 
-OCTVOX_HD inline void increment(uint32_t* counter) {
-#ifdef __CUDA_ARCH__
-  atomicAdd(counter, 1u);
-#else
-  ++*counter;
-#endif
+// run(some) gives the results of the jobs that are chosen, or none at all to decline.
+template <class Result, class Job, class IsChosen, class Run>
+Batch<Result> together(const std::vector<Job>& jobs, IsChosen is_chosen, Run run) {
+  std::vector<Job> some;
+  std::ranges::copy_if(jobs, std::back_inserter(some), is_chosen);
+  Batch<Result> batch(jobs.size());
+  if (some.empty()) return batch;
+  std::vector<Result> results = run(some);
+  for (std::size_t i = 0, next = 0; next < results.size(); ++i) {
+    if (is_chosen(jobs[i])) batch[i] = std::move(results[next++]);
+  }
+  return batch;
 }
 
 template <class Device>
 class Executor : public Device {
  public:
   using Device::Device;
+
+  static constexpr bool takes_clouds_together = true;
+  static constexpr int64_t scratch_elements =
+      int64_t{Device::most_threads} * Device::most_threads * Device::most_threads / 32;
+  // A warp takes one query at a time, so their order helps only the caches.
+  static constexpr int64_t fewest_ordered_queries = Device::most_threads * Device::most_threads / 4;
+
+  template <class T, class F>
+  T compute(const F& f) {
+    T* const answer = this->template mailbox<T>();
+    this->for_each(1, [=] OCTVOX_HD(int64_t) { *answer = f(); });
+    return this->wait_for(answer);
+  }
+
+  template <class T>
+  T read(const T* element) {
+    return compute<T>([=] OCTVOX_HD() { return *element; });
+  }
 
   template <class F>
   void for_each_heavy(int64_t count, const F& f) {
@@ -50,26 +81,17 @@ class Executor : public Device {
 
   template <class State, class StateOf>
   State reduce(int64_t count, const StateOf& state_of) {
-    Buffer<State> parts = merge_strided<State>(count, state_of);
-    while (parts.size > 1) {
-      const State* const states = parts.data;
-      parts = merge_strided<State>(parts.size, [=] OCTVOX_HD(int64_t i) { return states[i]; });
-    }
-    return this->read(parts.data);
+    return cuda::reduce<State>(*this, count, state_of);
   }
 
-  Box bounding_box(const Array& points) {
-    return reduce<Box>(points.rows, [=] OCTVOX_HD(int64_t row) {
-      return Box::around(points.real(row, 0), points.real(row, 1), points.real(row, 2));
-    });
-  }
+  Box bounding_box(const Array& points) { return cuda::bounding_box(*this, points); }
 
   template <class KeyOf>
   Buffer<uint32_t> histogram(int64_t count, const KeyOf& key_of, int64_t bins) {
-    Buffer<uint32_t> result = this->template allocate<uint32_t>(bins);
+    const Buffer<uint32_t> result = this->template allocate<uint32_t>(bins);
     uint32_t* const tally = result.data;
     this->for_each(bins, [=] OCTVOX_HD(int64_t bin) { tally[bin] = 0; });
-    this->for_each(count, [=] OCTVOX_HD(int64_t i) { increment(tally + key_of(i)); });
+    add_to_histogram(*this, count, key_of, result);
     return result;
   }
 
@@ -84,44 +106,13 @@ class Executor : public Device {
 
   template <class F>
   void for_each_member(const Segments& segments, const F& f) {
-    this->for_each(segments.end, [=] OCTVOX_HD(int64_t position) {
-      f(segments.first_from(position + 1) - 1, position);
-    });
+    this->for_each(segments.end,
+                   [=] OCTVOX_HD(int64_t position) { f(segments.holding(position), position); });
   }
 
-  // Tiles that lie wholly inside a segment are folded first, each by its own thread, so that
-  // a crowded voxel is shared out. The order of additions depends on the data alone.
   template <class RowOf, class Reducer>
   void fold_segments(const Segments& segments, const RowOf& row_of, const Reducer& reducer) {
-    using State = typename Reducer::State;
-    constexpr int64_t tile = 256;
-    const int64_t channels = reducer.channels;
-    const Buffer<State> tiles = this->template allocate<State>(segments.end / tile * channels);
-    State* const tile_states = tiles.data;
-
-    this->for_each(tiles.size, [=] OCTVOX_HD(int64_t i) {
-      const int64_t begin = i / channels * tile, channel = i % channels;
-      const int64_t segment = segments.first_from(begin + 1) - 1;
-      if (segments.end_of(segment) < begin + tile || !is_wanted(reducer, segment)) return;
-      State state;
-      for (int64_t at = begin; at < begin + tile; ++at) reducer.add(state, row_of(at), channel);
-      tile_states[i] = state;
-    });
-
-    this->for_each(segments.count * channels, [=] OCTVOX_HD(int64_t i) {
-      const int64_t segment = i / channels, channel = i % channels;
-      if (!is_wanted(reducer, segment)) return;
-      State state;
-      for (int64_t at = segments.begin_of(segment), end = segments.end_of(segment); at < end;) {
-        if (at % tile == 0 && at + tile <= end) {
-          state.merge(tile_states[at / tile * channels + channel]);
-          at += tile;
-        } else {
-          reducer.add(state, row_of(at++), channel);
-        }
-      }
-      reducer.finish(state, segment, channel);
-    });
+    cuda::fold_segments(*this, segments, row_of, reducer);
   }
 
   // Atomic additions to a table would round differently on every run.
@@ -135,20 +126,14 @@ class Executor : public Device {
     cuda::fold_tree(*this, tree, reducer);
   }
 
-  // Neighbouring threads have neighbouring queries, and so take much the same path.
   template <class T>
   void find_neighbours(const Search<T>& search, const Slots<T>& slots) {
-    this->for_each(search.end - search.first, [=] OCTVOX_HD(int64_t i) {
-      octvox::find_neighbours(search, search.first + i, slots);
-    });
+    cuda::find_neighbours(*this, search, slots);
   }
 
   template <class T>
   void count_neighbours(const Search<T>& search, int32_t* counts) {
-    this->for_each(search.end - search.first, [=] OCTVOX_HD(int64_t i) {
-      const int64_t position = search.first + i;
-      counts[search.queries.rows[position]] = octvox::count_neighbours(search, position);
-    });
+    cuda::count_neighbours(*this, search, counts);
   }
 
   template <class T>
@@ -161,18 +146,33 @@ class Executor : public Device {
     for (int64_t cloud = 0; cloud < std::ssize(sizes); ++cloud) f(*this, cloud);
   }
 
-  // One round of reduce(), in which neighbouring threads read neighbouring elements.
-  template <class State, class StateOf>
-  Buffer<State> merge_strided(int64_t count, const StateOf& state_of) {
-    const int64_t width = greater<int64_t>(1, lesser<int64_t>(divide_up(count, 64), 1 << 18));
-    Buffer<State> result = this->template allocate<State>(width);
-    State* const parts = result.data;
-    this->for_each(width, [=] OCTVOX_HD(int64_t part) {
-      State state;
-      for (int64_t i = part; i < count; i += width) state.merge(state_of(i));
-      parts[part] = state;
+  // The rest take the small clouds of a batch together, and leave the others empty.
+
+  Batch<Box> boxes_together(const std::vector<Array>& clouds) {
+    const auto is_small = [&](const Array& points) {
+      return clouds.size() > 1 && points.rows <= 64 * Device::most_threads;
+    };
+    return together<Box>(clouds, is_small,
+                         [&](const auto& some) { return cloud_boxes(*this, some); });
+  }
+
+  Batch<Voxels> voxels_together(const std::vector<VoxelJob>& jobs) {
+    const auto is_small = [](const VoxelJob& job) {
+      return job.points.rows <= Device::most_threads * Device::most_threads;
+    };
+    return together<Voxels>(jobs, is_small, [&](const std::vector<VoxelJob>& some) {
+      return some.size() > 1 && can_join(some) ? voxelize_joined(*this, some)
+                                               : std::vector<Voxels>();
     });
-    return result;
+  }
+
+  template <class T>
+  Batch<BuiltTree<T>> trees_together(const std::vector<Array>& clouds) {
+    const auto is_small = [](const Array& points) {
+      return points.rows <= small_tree_rows<Device>;
+    };
+    return together<BuiltTree<T>>(
+        clouds, is_small, [&](const auto& some) { return build_small_trees<T>(*this, some); });
   }
 };
 

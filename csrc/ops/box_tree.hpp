@@ -49,29 +49,32 @@ Seams seams_between(Executor& executor, const Seams& seams, const Buffer<int32_t
                    [=] OCTVOX_HD(int64_t group) { return strengths[starts[group]]; });
 }
 
-// Fills in one level's nodes, from `first_node` on, over the elements from `first_member` on.
-template <class Executor, class T>
-void bound_groups(Executor& executor, const BuiltTree<T>& built, const Buffer<int32_t>& groups,
-                  int32_t first_node, int32_t first_member) {
-  const BoxTree<T> tree = built.view();
-  const int32_t* const starts = groups.data;
-  T* const boxes = built.boxes.data;
-  int32_t* const links = built.links.data;
-  const bool are_leaves = first_node == 0;
-  executor.for_each_heavy(groups.size - 1, [=] OCTVOX_HD(int64_t group) {
-    const int64_t node = first_node + group, stride = tree.stride();
-    const int32_t begin = first_member + starts[group], end = first_member + starts[group + 1];
+// Fills in a tree's nodes, a level at a time from the leaves up.
+template <class T>
+struct TreeWriter {
+  BoxTree<T> tree;
+  T* boxes;
+  int32_t* links;
+
+  OCTVOX_HD void pad(int64_t i) const {
+    for (int row = 0; row < 6; ++row) boxes[row * tree.stride() + tree.nodes + i] = 0;
+    for (int row = 0; row < 3; ++row) links[row * tree.stride() + tree.nodes + i] = 0;
+  }
+
+  OCTVOX_HD void bound(int64_t node, int32_t begin, int32_t end) const {
+    const int64_t stride = tree.stride();
+    const bool is_leaf = node < tree.leaves;
     for (int a = 0; a < 3; ++a) {
-      const T* const lows = are_leaves ? tree.points.axis(a) : tree.low(a);
-      const T* const highs = are_leaves ? lows : tree.high(a);
+      const T* const lows = is_leaf ? tree.points.axis(a) : tree.low(a);
+      const T* const highs = is_leaf ? lows : tree.high(a);
       boxes[a * stride + node] = least_of(lows + begin, end - begin);
       boxes[(3 + a) * stride + node] = greatest_of(highs + begin, end - begin);
     }
-    const int32_t* const rows = are_leaves ? tree.points.rows : tree.least_rows();
+    const int32_t* const rows = is_leaf ? tree.points.rows : tree.least_rows();
     links[node] = begin, links[stride + node] = end;
     links[2 * stride + node] = least_of(rows + begin, end - begin);
-  });
-}
+  }
+};
 
 // A leaf holds as many points, at most, as any other node has children.
 template <class T, class Executor>
@@ -87,16 +90,16 @@ BuiltTree<T> build_box_tree(Executor& executor, const Array& points) {
     built.nodes += static_cast<int32_t>(seams.count());
   } while (seams.count() > 1);
 
-  const int64_t nodes = built.nodes, stride = nodes + fan_out;
-  T* const boxes = (built.boxes = executor.template allocate<T>(6 * stride)).data;
-  int32_t* const links = (built.links = executor.template allocate<int32_t>(3 * stride)).data;
-  executor.for_each(fan_out, [=] OCTVOX_HD(int64_t i) {
-    for (int row = 0; row < 6; ++row) boxes[row * stride + nodes + i] = 0;
-    for (int row = 0; row < 3; ++row) links[row * stride + nodes + i] = 0;
-  });
+  built.boxes = executor.template allocate<T>(6 * (built.nodes + int64_t{fan_out}));
+  built.links = executor.template allocate<int32_t>(built.boxes.size / 2);
+  const TreeWriter<T> writer{built.view(), built.boxes.data, built.links.data};
+  executor.for_each(fan_out, [=] OCTVOX_HD(int64_t i) { writer.pad(i); });
   int32_t first_node = 0, first_member = 0;
   for (const Buffer<int32_t>& groups : levels) {
-    bound_groups(executor, built, groups, first_node, first_member);
+    const int32_t* const starts = groups.data;
+    executor.for_each_heavy(groups.size - 1, [=] OCTVOX_HD(int64_t i) {
+      writer.bound(first_node + i, first_member + starts[i], first_member + starts[i + 1]);
+    });
     first_member = first_node;
     first_node += static_cast<int32_t>(groups.size - 1);
   }

@@ -3,6 +3,7 @@
 //
 //   allocate<T>(n)                        a Buffer<T> holding garbage
 //   read(pointer)                         one element, brought to the host
+//   compute<T>(f)                         f(), likewise
 //   for_each(n, f)                        f(i)
 //   for_each_heavy(n, f)                  the same where each call is a loop of its own
 //   transform(n, source, f)               f(i, source(i)), for sources worth computing in blocks
@@ -20,15 +21,20 @@
 //   fold_tree(tree, r)                    a reducer over the rows of each node of an octree
 //   fold_means(tree, means)               optional: centroids and normals in one go
 //   for_each_cloud(sizes, f)              f(executor, i), on the host
+//   boxes_together(clouds), voxels_together(jobs), trees_together<T>(clouds)
+//                                         if takes_clouds_together: a Batch of those done at once
 //
 // Searching and sampling have a kernel for each kind of executor:
 //   find_neighbours(search, slots)        as rules/nearest.hpp does for each query
 //   count_neighbours(search, counts)      likewise, by row
 //   sample(jobs)                          see ops/sampling.hpp
 //   scratch_elements                      how much to work on at a time, where there is a choice
+//   fewest_ordered_queries                below this, queries are taken as they come
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <vector>
 
 #include "rules/host_device.hpp"
 
@@ -39,7 +45,17 @@ struct Buffer {
   std::shared_ptr<void> owner;
   T* data = nullptr;
   int64_t size = 0;
+
+  // Its first elements, which it then no longer has. Both keep the memory alive.
+  Buffer split_off(int64_t count) {
+    data += count, size -= count;
+    return {owner, data - count, count};
+  }
 };
+
+// A result for each cloud, where there is one yet.
+template <class Result>
+using Batch = std::vector<std::optional<Result>>;
 
 // Segment s holds the positions from starts[s] up to starts[s + 1], and the last ends at `end`.
 // None is empty.
@@ -52,17 +68,11 @@ struct Segments {
 
   // The first segment that starts at or after a position.
   OCTVOX_HD int64_t first_from(int64_t position) const {
-    int64_t low = 0, high = count;
-    while (low < high) {
-      const int64_t middle = (low + high) / 2;
-      if (starts[middle] < position) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    return first_where(count, [&](int64_t s) { return starts[s] >= position; });
   }
+
+  // The segment of a position. This much works among empty segments too.
+  OCTVOX_HD int64_t holding(int64_t position) const { return first_from(position + 1) - 1; }
 };
 
 struct SamePosition {

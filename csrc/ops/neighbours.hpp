@@ -26,6 +26,23 @@ struct Neighbours {
   Buffer<int64_t> offsets;
 };
 
+// Queries in the caller's order. One that is not finite becomes NaN, which is near to nothing.
+template <class T, class Executor>
+SpatialOrder<T> given_order(Executor& executor, const Array& queries) {
+  const int64_t count = queries.rows, stride = count + OrderedPoints<T>::padding;
+  const SpatialOrder<T> order{
+      executor.template allocate<T>(3 * stride), executor.template allocate<int32_t>(stride), {}};
+  T* const out = order.coordinates.data;
+  int32_t* const rows = order.rows.data;
+  const View<T> values = queries.as<T>();
+  executor.for_each(count, [=] OCTVOX_HD(int64_t row) {
+    const T zero = Box::zero_if_finite(values(row, 0), values(row, 1), values(row, 2));
+    for (int a = 0; a < 3; ++a) out[a * stride + row] = values(row, a) + zero;
+    rows[row] = static_cast<int32_t>(row);
+  });
+  return order;
+}
+
 // Queries are taken in a spatial order of their own, so that each finds its way through the
 // tree still in cache.
 template <class T>
@@ -37,7 +54,9 @@ struct OrderedSearch {
   static OrderedSearch of(Executor& executor, const NeighbourJob<T>& job, Wanted<T> wanted) {
     OrderedSearch ordered{{}, {job.tree, job.tree.points, wanted, 0, 0}};
     if (job.queries) {
-      ordered.order = spatial_order<T>(executor, *job.queries, BoxTree<T>::fan_out);
+      ordered.order = job.queries->rows < Executor::fewest_ordered_queries
+                          ? given_order<T>(executor, *job.queries)
+                          : spatial_order<T>(executor, *job.queries, BoxTree<T>::fan_out);
       ordered.search.queries = ordered.order.view();
     }
     ordered.search.end = job.tree.points.count == 0 ? 0 : ordered.search.queries.count;

@@ -16,6 +16,12 @@ struct Output {
   static Output of(const Buffer<T>& buffer, int64_t rows, int64_t columns = flat) {
     return {{buffer.owner, buffer.data, buffer.size}, Dtype::of<T>(), rows, columns};
   }
+
+  void keep_rows(int64_t first, int64_t end) {
+    const int64_t width = columns == flat ? 1 : columns;
+    buffer.data = static_cast<char*>(buffer.data) + first * width * dtype.bytes;
+    rows = end - first, buffer.size = rows * width;
+  }
 };
 
 }  // namespace octvox

@@ -1,7 +1,6 @@
 // Farthest-point sampling. Each executor has a kernel of its own, and they share this.
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "ops/executor.hpp"
@@ -14,9 +13,10 @@ namespace octvox {
 template <class T>
 struct SampleJob {
   Array points;
-  std::vector<int32_t> starts;  // Distinct finite rows. None only if no row is finite.
-  int64_t k;                    // No fewer than the starts.
-  T least_squared;              // Sampling stops at a point nearer than this to the samples.
+  // Distinct finite rows, but a lone start that is not finite stands for the next row that is.
+  std::vector<int32_t> starts;
+  int64_t k;        // No fewer than the starts.
+  T least_squared;  // Sampling stops at a point nearer than this to the samples.
   // k slots each. Those left over get -1 and NaN.
   int32_t* indices = nullptr;
   T* distances = nullptr;
@@ -45,29 +45,25 @@ struct Farthest {
   }
 };
 
-// Ordering a cloud costs about as much as a dozen or two samples taken without it.
-inline bool pruning_pays(int64_t rows, int64_t k) { return rows > 2048 && k > 16; }
+// The row some steps after another, going round at the end, or -1 after a whole round.
+OCTVOX_HD inline int32_t row_after(int64_t rows, int64_t start, int64_t steps) {
+  return steps == rows ? -1
+                       : static_cast<int32_t>(start + steps - (start + steps < rows ? 0 : rows));
+}
 
-// A table from row to position that spans just the rows of the starts.
-struct StartPositions {
-  Buffer<int32_t> table;
-  int32_t least_row;
-
-  template <class Executor, class RowOf>
-  static StartPositions of(Executor& executor, RowOf row_of, int64_t count,
-                           const std::vector<int32_t>& starts) {
-    const int32_t least = std::ranges::min(starts), span = std::ranges::max(starts) - least + 1;
-    const StartPositions found{executor.template allocate<int32_t>(span), least};
-    int32_t* const table = found.table.data;
-    // In range even if another thread has changed the points since the starts were checked.
-    executor.for_each(span, [=] OCTVOX_HD(int64_t i) { table[i] = 0; });
-    executor.for_each(count, [=] OCTVOX_HD(int64_t position) {
-      const auto place = static_cast<uint32_t>(row_of(position) - least);
-      if (place < static_cast<uint32_t>(span)) table[place] = static_cast<int32_t>(position);
-    });
-    return found;
+// How many rows after `start` the next finite one is, or `rows` if there is none.
+// Only every `stride`-th from `first` is tried.
+template <class T>
+OCTVOX_HD int32_t steps_to_finite(View<T> points, int64_t rows, int64_t start, int64_t first,
+                                  int64_t stride) {
+  for (int64_t steps = first; steps < rows; steps += stride) {
+    const int64_t row = row_after(rows, start, steps);
+    if (Box::zero_if_finite(points(row, 0), points(row, 1), points(row, 2)) == 0) {
+      return static_cast<int32_t>(steps);
+    }
   }
-};
+  return static_cast<int32_t>(rows);
+}
 
 template <class T>
 struct Samples {

@@ -83,16 +83,14 @@ Buffer<int32_t> wide_starts(Executor& executor, const SortedRows& sorted, const 
 
 template <class Executor>
 int64_t count_kept(Executor& executor, const SortedRows& sorted, uint64_t dropped_key) {
-  int64_t low = 0, high = sorted.entries.size;
-  // The first probe is the last entry, which settles the usual case of no dropped rows.
-  for (int64_t probe = high - 1; low < high; probe = (low + high) / 2) {
-    if (sorted.format.key(executor.read(sorted.entries.data + probe)) == dropped_key) {
-      high = probe;
-    } else {
-      low = probe + 1;
-    }
-  }
-  return low;
+  const RowAt row_at = sorted.row_at();
+  const int64_t rows = sorted.entries.size;
+  return executor.template compute<int64_t>([=] OCTVOX_HD() {
+    const auto is_dropped = [&](int64_t i) {
+      return row_at.format.key(row_at.entries[i]) == dropped_key;
+    };
+    return rows > 0 && is_dropped(rows - 1) ? first_where(rows, is_dropped) : rows;
+  });
 }
 
 template <class Executor>

@@ -41,10 +41,11 @@ template <class T>
 struct SpatialOrder {
   Buffer<T> coordinates;
   Buffer<int32_t> rows;
-  Seams seams;
+  Seams seams;  // Only where a tree is yet to be cut from it.
 
   OrderedPoints<T> view() const {
-    return {coordinates.data, rows.data, seams.count(), rows.size - OrderedPoints<T>::padding};
+    constexpr int64_t padding = OrderedPoints<T>::padding;
+    return {coordinates.data, rows.data, coordinates.size / 3 - padding, rows.size - padding};
   }
 };
 

@@ -19,15 +19,16 @@ struct Voxels {
   Values values;
 };
 
+// `places` are what is looked up on the lattice, which is usually the job's own points.
 template <class Executor>
-Voxels voxelize(Executor& executor, const VoxelJob& job) {
-  Grouping<Executor> grouping(executor, job.points, job.lattice, job.values.any());
+Voxels voxelize(Executor& executor, const VoxelJob& job, const Array& places) {
+  Grouping<Executor> grouping(executor, places, job.lattice, job.values.any());
   Voxels result;
   result.dropped = grouping.dropped;
   result.coords = Output::of(grouping.coords, grouping.voxels(), 3);
   result.counts = Output::of(grouping.counts, grouping.voxels());
   result.values = reduce_values(executor, grouping, job.points, job.values);
-  if (job.inverse) result.inverse = Output::of(grouping.inverse(), job.points.rows);
+  if (job.inverse) result.inverse = Output::of(grouping.inverse(), places.rows);
   return result;
 }
 

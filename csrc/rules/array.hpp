@@ -12,6 +12,8 @@ struct Dtype {
   char kind;
   int bytes;
 
+  bool operator==(const Dtype&) const = default;
+
   template <class T>
   static constexpr Dtype of() {
     return {std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u', sizeof(T)};
@@ -44,6 +46,11 @@ struct Array {
   const void* data;
   Dtype dtype;
   int64_t rows, columns, row_stride, column_stride;
+
+  template <class T>
+  static Array of(View<T> view, int64_t rows, int64_t columns) {
+    return {view.data, Dtype::of<T>(), rows, columns, view.row_stride, view.column_stride};
+  }
 
   template <class T>
   OCTVOX_HD View<T> as() const {

@@ -19,6 +19,15 @@
 #define OCTVOX_UNROLL _Pragma("GCC unroll 64")
 #endif
 
+// For device code: more loads in flight, or less code where that would buy nothing.
+#ifdef __CUDA_ARCH__
+#define OCTVOX_UNROLL_BY_FOUR _Pragma("unroll 4")
+#define OCTVOX_NO_UNROLL _Pragma("unroll 1")
+#else
+#define OCTVOX_UNROLL_BY_FOUR
+#define OCTVOX_NO_UNROLL
+#endif
+
 namespace octvox {
 
 using std::int32_t;
@@ -75,6 +84,21 @@ OCTVOX_HD inline int bit_width(uint64_t value) {
 
 OCTVOX_HD inline int64_t divide_up(int64_t count, int64_t step) {
   return (count + step - 1) / step;
+}
+
+// The first i below `count` for which a rising condition holds, or else `count`.
+template <class Holds>
+OCTVOX_HD int64_t first_where(int64_t count, Holds holds) {
+  int64_t low = 0, high = count;
+  while (low < high) {
+    const int64_t middle = (low + high) / 2;
+    if (holds(middle)) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return low;
 }
 
 }  // namespace octvox

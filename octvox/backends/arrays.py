@@ -1,13 +1,16 @@
 """Exchanging arrays with the caller's library. Inside octvox an array is NumPy's or CuPy's.
 
-DLPack makes the receiving side's current stream wait for the giving side's, both ways.
+Work runs on CuPy's current stream, which for a PyTorch tensor is made PyTorch's own. DLPack makes
+the receiving side's stream wait for the giving side's, both ways.
 """
 
 import contextlib
+import functools
 import importlib
 import os
 import sys
-from types import ModuleType
+from collections.abc import Iterator
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,7 @@ import numpy as np
 from octvox.backends.kernels import Array
 
 _DLPACK_CUDA = (2, 13)  # Device memory and managed memory.
+_XLA_ALIGNMENT = 256
 
 
 def to_host(array: Array) -> Array:
@@ -42,6 +46,7 @@ def memory_beside(array: Array) -> int:
     return sys.maxsize
 
 
+@functools.cache
 def _cupy() -> ModuleType:
     try:
         return importlib.import_module("cupy")
@@ -78,7 +83,7 @@ class Home:
         return False
 
     def device(self) -> contextlib.AbstractContextManager[Any]:
-        """Makes the caller's GPU, if any, the current one."""
+        """Makes the caller's GPU and stream, if any, the current ones."""
         return _NO_DEVICE if self.gpu is None else _cupy().cuda.Device(self.gpu)
 
 
@@ -109,6 +114,16 @@ class _Torch(_DLPack):
         torch = sys.modules["torch"]
         return (torch.from_numpy if self.gpu is None else torch.from_dlpack)(self.hold(array))
 
+    def device(self) -> contextlib.AbstractContextManager[Any]:
+        return _NO_DEVICE if self.gpu is None else self._on_own_stream()
+
+    # On any other stream, CuPy could reuse a freed result while PyTorch's kernels still read it.
+    @contextlib.contextmanager
+    def _on_own_stream(self) -> Iterator[None]:
+        handle = sys.modules["torch"].cuda.current_stream(self.gpu).cuda_stream
+        with super().device(), _cupy_stream(handle):
+            yield
+
 
 class _Jax(_DLPack):
     def __init__(self, array: Array) -> None:
@@ -127,7 +142,17 @@ class _Jax(_DLPack):
             array = _narrowed(array)
         if self.gpu is None:
             return jax.device_put(array, self._device)
+        if array.data.ptr % _XLA_ALIGNMENT or not array.flags.c_contiguous:
+            array = array.copy()
+        # JAX orders only a result's readers after octvox. It would reuse a freed input at once.
+        _cupy().cuda.get_current_stream().synchronize()
         return jax.dlpack.from_dlpack(array)
+
+
+def _cupy_stream(handle: int) -> Any:
+    streams = _cupy().cuda.Stream
+    foreign = SimpleNamespace(__cuda_stream__=lambda: (0, handle))
+    return streams.from_external(foreign) if handle else streams.null
 
 
 def _narrowed(array: Array) -> Array:

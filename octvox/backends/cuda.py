@@ -11,11 +11,11 @@ from octvox.backends.kernels import Array
 class Context(NamedTuple):
     device: int
     stream: int
-    # Gives that many bytes as a uint8 array. CuPy's pool reuses freed memory only on the same
-    # stream, so scratch may be let go while kernels that use it are still queued.
-    allocate: Callable[[int], Array]
-    # Such memory as an array of a shape and a dtype.
-    view: Callable[[Array, tuple[int, ...], Any], Array]
+    # Gives that many bytes. CuPy's pool reuses freed memory only on the same stream, so scratch
+    # may be let go while kernels that use it are still queued.
+    allocate: Callable[[int], Any]
+    # An array of a shape and a dtype, over such memory.
+    view: Callable[[tuple[int, ...], Any, Any], Array]
 
 
 class CudaBackend(CompiledBackend):
@@ -24,15 +24,9 @@ class CudaBackend(CompiledBackend):
     def __init__(self, kernels: ModuleType, cupy: ModuleType) -> None:
         super().__init__(kernels)
         self._cupy = cupy
-
-    def adopt(self, array: Array) -> Array:
-        return self._cupy.asarray(array)
+        self.adopt = cupy.asarray
 
     def _context(self) -> Context:
-        cupy = self._cupy
-        return Context(
-            cupy.cuda.Device().id,
-            cupy.cuda.get_current_stream().ptr,
-            lambda size: cupy.empty(size, "uint8"),
-            lambda memory, shape, dtype: cupy.ndarray(shape, dtype, memory.data),
-        )
+        cuda = self._cupy.cuda
+        stream = cuda.get_current_stream().ptr
+        return Context(cuda.runtime.getDevice(), stream, cuda.alloc, self._cupy.ndarray)

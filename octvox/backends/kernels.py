@@ -97,8 +97,9 @@ BoxTree: TypeAlias = tuple[Any, ...]
 
 
 class SampleJob(NamedTuple):
-    points: Array
-    starts: list[int]  # Distinct finite rows, and none only if no row is finite.
+    points: Array  # One cloud, or a (B, N, 3) stack of them that share the rest.
+    # Distinct finite rows, but a lone start that is not finite stands for the next row that is.
+    starts: list[int]
     k: int  # No fewer than the starts.
 
 
@@ -149,7 +150,7 @@ class Backend(Protocol):
     ) -> Array: ...
 
     def sample(self, jobs: list[SampleJob], least_squared: float) -> tuple[Array, Array]:
-        """k distances and rows for each job, padded with NaN and -1.
+        """k distances and rows for each cloud, padded with NaN and -1.
 
         Sampling stops at a point whose squared distance from the samples is under the least.
         """

@@ -43,7 +43,8 @@ class SearchTree:
         kernels = choose_backend(backend, home.gpu is not None)
         self._backend = kernels.name
         with home.device():
-            clouds, self._layout = split_clouds(points, "points", kernels)
+            given, self._layout = split_clouds(points, "points", kernels)
+            clouds = list(given)
             self._like = home.token()
             self._widths = [cloud.itemsize for cloud in clouds]
             parts = by_precision(self._widths)
@@ -123,7 +124,8 @@ class SearchTree:
         trees, widths, layout = self._trees, self._widths, self._layout
         clouds: list[Any] = [None] * len(trees)
         if queries is not None:
-            clouds, layout = split_clouds(queries, "queries", kernels)
+            given, layout = split_clouds(queries, "queries", kernels)
+            clouds = list(given)
             _check_paired(self._layout, layout)
             widths = [max(w, cloud.itemsize) for w, cloud in zip(widths, clouds, strict=True)]
             trees = [self._tree(i, width) for i, width in enumerate(widths)]

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from octvox.backends.arrays import home_of, unwrap
 from octvox.backends.kernels import Array
 from octvox.voxels import dense
-from octvox.voxels.grid import VoxelGrid
+from octvox.voxels.grid import VoxelGrid, channel_values
 
 
 class VoxelBatch(Sequence[VoxelGrid]):
@@ -32,7 +32,7 @@ class VoxelBatch(Sequence[VoxelGrid]):
         home = home_of(self._grids[0].coords)
         with home.device():
             coords = [unwrap(grid.coords) for grid in self._grids]
-            values = [grid._channel(channel) for grid in self._grids]
+            values = channel_values(self._grids, channel)
             return home.give(dense.scatter(coords, values, self.shape[1:], fill))
 
     def __len__(self) -> int:

@@ -6,33 +6,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from octvox.backends.arrays import namespace, to_host, unwrap
+from octvox.backends.arrays import join, namespace, to_host, unwrap
 from octvox.backends.kernels import INDEX_LIMIT, Array
 from octvox.checks import check_fits
 
 
-def scatter(coords: list[Array], values: list[Array], shape: tuple[int, ...], fill: float) -> Array:
-    """(grids, *shape, ...) with each grid's values at its cells."""
-    xp = namespace(coords[0])
-    dtype = np.result_type(*{part.dtype for part in values})
+def scatter(coords: list[Array], values: Array, shape: tuple[int, ...], fill: float) -> Array:
+    """(grids, *shape, ...) with the values, one grid's after another, at their cells."""
+    xp, dtype = namespace(values), values.dtype
     if fill != 0 and dtype.kind != "f":
         # A fill that integers cannot hold widens them, as -1 among unsigned labels must.
         least = np.float64 if isinstance(fill, float) else np.min_scalar_type(fill)
         dtype = np.result_type(dtype, least)
-    row_shape = values[0].shape[1:]
+    row_shape = values.shape[1:]
     full_shape = (len(coords), *shape, *row_shape)
     what = f"a dense {dtype} array of shape {full_shape[1:] if len(coords) == 1 else full_shape}"
     size = math.prod(full_shape) * dtype.itemsize
     check_fits(size, coords[0], what, "; use coords, or larger voxels")
 
     volume = xp.zeros(full_shape, dtype) if fill == 0 else xp.full(full_shape, fill, dtype)
-    cells = xp.concatenate(coords)
+    cells = join(coords, np.int32)
     grid_of = np.arange(len(coords)).repeat([len(part) for part in coords])
     index = xp.asarray(grid_of)
     for axis, side in enumerate(shape):
         index *= side
         index += cells[:, axis]
-    volume.reshape(len(coords) * math.prod(shape), *row_shape)[index] = xp.concatenate(values)
+    volume.reshape(len(coords) * math.prod(shape), *row_shape)[index] = values
     return volume
 
 

@@ -1,13 +1,14 @@
 """The result of voxelizing one cloud."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from octvox.backends.arrays import home_of, namespace, unwrap
+from octvox.backends.arrays import home_of, join, namespace, unwrap
 from octvox.backends.kernels import Array
 from octvox.checks import as_numbers, readable
 from octvox.voxels import dense, lookup
@@ -107,8 +108,8 @@ class VoxelGrid:
         """
         home = home_of(self.coords)
         with home.device():
-            values = self._channel(channel)
-            return home.give(dense.scatter([unwrap(self.coords)], [values], self.shape, fill)[0])
+            values = channel_values([self], channel)
+            return home.give(dense.scatter([unwrap(self.coords)], values, self.shape, fill)[0])
 
     def structure(self, points: Any, *, backend: str | None = None) -> Array:
         """(N, 4) int64: each point's x, y and z cell, and `x + nx * (y + ny * z)`.
@@ -147,18 +148,28 @@ class VoxelGrid:
             + ">"
         )
 
-    def _channel(self, name: str) -> Array:
-        """One value, or row of values, for each voxel."""
-        built_in = ["occupancy", "counts", "density"] + ["normals"] * (self.normals is not None)
-        if name in self.features:
-            if name in built_in:
-                raise ValueError(f"{name!r} is both a channel and a feature; rename the feature")
-            return unwrap(self.features[name])
-        if name not in built_in:
-            raise ValueError(f"the channels are {[*built_in, *self.features]}, not {name!r}")
-        counts = unwrap(self.counts)
-        if name == "occupancy":
-            return counts > 0
-        if name == "density":
-            return (counts / (counts.max() if len(counts) else 1)).astype(self._real, copy=False)
-        return counts if name == "counts" else unwrap(self.normals)
+
+def channel_values(grids: Sequence[VoxelGrid], name: str) -> Array:
+    """One value, or row of values, for each voxel of each grid. The grids have the same parts."""
+    first = grids[0]
+    built_in = ["occupancy", "counts", "density"] + ["normals"] * (first.normals is not None)
+    if name in first.features:
+        if name in built_in:
+            raise ValueError(f"{name!r} is both a channel and a feature; rename the feature")
+        return _joined([grid.features[name] for grid in grids])
+    if name not in built_in:
+        raise ValueError(f"the channels are {[*built_in, *first.features]}, not {name!r}")
+    if name == "normals":
+        return _joined([grid.normals for grid in grids])
+    if name == "density":
+        return _joined([_density(unwrap(grid.counts), grid._real) for grid in grids])
+    counts = _joined([grid.counts for grid in grids])
+    return counts if name == "counts" else counts > 0
+
+
+def _density(counts: Array, real: np.dtype[Any]) -> Array:
+    return (counts / (counts.max() if len(counts) else 1)).astype(real, copy=False)
+
+
+def _joined(parts: list[Array]) -> Array:
+    return join([unwrap(part) for part in parts], bool)

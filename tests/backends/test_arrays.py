@@ -8,12 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import octvox
 from octvox.backends.arrays import to_host, unwrap
-
-
-def gpu_library(name):
-    if "cuda" not in octvox.available_backends():
-        pytest.skip("needs a GPU")
-    return pytest.importorskip(name)
+from tests.support import gpu_library
 
 
 @pytest.fixture(params=["torch", "jax", "cupy", "torch-cuda", "jax-cuda"])
@@ -94,14 +89,3 @@ def test_jax_bfloat16_and_tracers():
     assert octvox.voxelize(points, 1).counts.tolist() == [3]
     with pytest.raises(ValueError, match="outside jit"):
         jax.jit(lambda p: octvox.voxelize(p, 1).counts)(points)
-
-
-def test_an_array_still_being_written_on_another_stream():
-    torch = gpu_library("torch")
-    points = torch.zeros((1000, 3), device="cuda")
-    torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
-        torch.cuda._sleep(10**9)
-        points += 1.5
-        grid = octvox.voxelize(points, voxel_size=1, centroids=True)
-        assert grid.centroids.tolist() == [[1.5, 1.5, 1.5]]

@@ -22,9 +22,8 @@ namespace octvox::checking {
 
 class Device {
  public:
-  // Both are small, so that small tests reach the code for what does not fit.
-  static constexpr int most_threads = 96;
-  static constexpr int64_t scratch_elements = 1 << 12;
+  // Small, so that small tests reach the code for what does not fit.
+  static constexpr int most_threads = 128;
 
   template <class T>
   Buffer<T> allocate(int64_t count) {
@@ -44,10 +43,22 @@ class Device {
   }
 
   template <class T>
-  T read(const T* element) {
-    T value;
-    copy(&value, element, sizeof value);
-    return value;
+  T* mailbox() {
+    const Buffer<T> fresh = allocate<T>(1);
+    mailbox_ = fresh.owner;
+    return fresh.data;
+  }
+
+  template <class T>
+  T wait_for(T* mailbox) {
+    return download(Buffer<T>{{}, mailbox, 1})[0];
+  }
+
+  template <class T>
+  std::vector<T> download(const Buffer<T>& buffer) {
+    std::vector<T> elements(buffer.size);
+    copy(elements.data(), buffer.data, elements.size() * sizeof(T));
+    return elements;
   }
 
   template <class T>
@@ -73,7 +84,9 @@ class Device {
 
   template <class Kernel, class... Arguments>
   void launch(Kernel kernel, int64_t blocks, int threads, Arguments... arguments) {
-    Block block(threads, [&] { kernel(arguments...); }, random_);
+    if (blocks <= 0) return;
+    if (threads > most_threads) throw std::logic_error("a block has too many threads");
+    Block block(blocks, threads, [&] { kernel(arguments...); }, random_);
     for_each(blocks, [&](int64_t number) { block.run(number); });
   }
 
@@ -138,6 +151,7 @@ class Device {
   }
 
   std::shared_ptr<Blocks> blocks_ = std::make_shared<Blocks>();
+  std::shared_ptr<void> mailbox_;
   std::mt19937_64 random_{2024};
 };
 

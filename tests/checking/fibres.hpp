@@ -3,47 +3,48 @@
 // that part ways at a barrier or a shuffle are an error.
 #pragma once
 
+#include <setjmp.h>
 #include <ucontext.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
+#include <cmath>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <numeric>
 #include <random>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #define __global__
 #define __device__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __shared__ static thread_local
 
 struct Dimension {
   unsigned x;
 };
 
-inline thread_local Dimension threadIdx, blockIdx, blockDim;
+inline thread_local Dimension threadIdx, blockIdx, blockDim, gridDim;
 
 namespace octvox::checking {
 
 class Block {
  public:
   static constexpr unsigned lanes = 32;
-  using Words = std::array<std::uint64_t, lanes>;
+  using Words = std::array<std::uint32_t, lanes>;
 
-  Block(unsigned threads, std::function<void()> kernel, std::mt19937_64& random)
+  Block(unsigned blocks, unsigned threads, std::function<void()> kernel, std::mt19937_64& random)
       : fibres_(threads), kernel_(std::move(kernel)), random_(random) {
-    if (threads == 0 || threads > 1024 || threads % lanes != 0) {
-      throw std::logic_error("a block needs from 1 to 32 whole warps");
-    }
+    if (threads == 0 || threads % lanes != 0) throw std::logic_error("a block needs whole warps");
+    gridDim.x = blocks, blockDim.x = threads;
   }
 
   void run(unsigned number) {
-    running_ = this, blockIdx.x = number, blockDim.x = fibres_.size();
-    for (Fibre& fibre : fibres_) fibre.begin(&scheduler_);
+    running_ = this, blockIdx.x = number;
     do {
       for (const unsigned warp : shuffled(blockDim.x / lanes)) run_warp(warp * lanes);
     } while (common_stop(0, blockDim.x) != Stop::end);
@@ -52,44 +53,55 @@ class Block {
   static void barrier() { running_->yield(Stop::barrier); }
 
   // Gives what each lane of this warp passed.
-  static const Words& exchange(std::uint64_t word) {
-    running_->posted_[threadIdx.x % lanes] = word;
-    running_->yield(Stop::exchange);
-    return running_->delivered_;
+  static const Words& exchange(std::uint32_t word) {
+    Block& block = *running_;
+    block.posted_[threadIdx.x % lanes] = word;
+    block.yield(Stop::exchange);
+    return block.delivered_;
   }
 
  private:
   enum class Stop { exchange, barrier, end };
 
+  // A context only starts a fibre. Switching by contexts would cost a system call each time.
   struct Fibre {
-    static constexpr std::size_t stack_bytes = 1 << 16;
-    std::unique_ptr<char[]> stack{new char[stack_bytes]};
-    ucontext_t context;
+    static constexpr std::size_t stack_bytes = 1 << 15;
+    std::unique_ptr<char[]> stack;
+    jmp_buf place;
     Stop stop;
-
-    void begin(ucontext_t* afterwards) {
-      getcontext(&context);
-      context.uc_stack.ss_sp = stack.get(), context.uc_stack.ss_size = stack_bytes;
-      context.uc_link = afterwards;
-      makecontext(&context, [] { running_->kernel_(); }, 0);
-    }
   };
+
+  [[noreturn, gnu::noinline]] static void start(Fibre& fibre) {
+    ucontext_t context;
+    getcontext(&context);
+    fibre.stack.reset(new char[Fibre::stack_bytes]);
+    context.uc_stack.ss_sp = fibre.stack.get(), context.uc_stack.ss_size = Fibre::stack_bytes;
+    const auto for_every_block = [] {
+      for (;;) running_->kernel_(), running_->yield(Stop::end);
+    };
+    makecontext(&context, for_every_block, 0);
+    setcontext(&context);
+    std::abort();
+  }
+
+  [[gnu::noinline]] void resume(Fibre& fibre) {
+    if (_setjmp(scheduler_) != 0) return;
+    if (!fibre.stack) start(fibre);
+    _longjmp(fibre.place, 1);
+  }
+
+  [[gnu::noinline]] void yield(Stop stop) {
+    Fibre& fibre = fibres_[threadIdx.x];
+    fibre.stop = stop;
+    if (_setjmp(fibre.place) == 0) _longjmp(scheduler_, 1);
+  }
 
   void run_warp(unsigned first) {
     const std::vector<unsigned> order = shuffled(lanes);
     do {
-      for (const unsigned lane : order) {
-        Fibre& fibre = fibres_[threadIdx.x = first + lane];
-        fibre.stop = Stop::end;
-        swapcontext(&scheduler_, &fibre.context);
-      }
+      for (const unsigned lane : order) resume(fibres_[threadIdx.x = first + lane]);
       delivered_ = posted_;
     } while (common_stop(first, first + lanes) == Stop::exchange);
-  }
-
-  void yield(Stop stop) {
-    fibres_[threadIdx.x].stop = stop;
-    swapcontext(&fibres_[threadIdx.x].context, &scheduler_);
   }
 
   Stop common_stop(unsigned first, unsigned end) const {
@@ -110,7 +122,7 @@ class Block {
   std::vector<Fibre> fibres_;
   std::function<void()> kernel_;
   std::mt19937_64& random_;
-  ucontext_t scheduler_;
+  jmp_buf scheduler_;
   Words posted_{}, delivered_{};
 };
 
@@ -119,16 +131,20 @@ class Block {
 inline void __syncthreads() { octvox::checking::Block::barrier(); }
 
 inline int __ffs(unsigned bits) { return bits == 0 ? 0 : std::countr_zero(bits) + 1; }
+inline int __popc(unsigned bits) { return std::popcount(bits); }
 
-// These two are for whole warps only.
+inline unsigned atomicAdd(unsigned* word, unsigned more) {
+  return std::exchange(*word, *word + more);
+}
 
-template <class T>
-T __shfl_xor_sync(unsigned, T value, int step) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, &value, sizeof value);
-  const auto& words = octvox::checking::Block::exchange(word);
-  std::memcpy(&value, &words[(threadIdx.x ^ step) % words.size()], sizeof value);
-  return value;
+inline unsigned atomicCAS(unsigned* word, unsigned expected, unsigned fresh) {
+  return std::exchange(*word, *word == expected ? fresh : *word);
+}
+
+// The rest are for whole warps only.
+
+inline unsigned __shfl_sync(unsigned, unsigned word, unsigned lane) {
+  return octvox::checking::Block::exchange(word)[lane % 32];
 }
 
 inline unsigned __ballot_sync(unsigned, bool vote) {

@@ -11,18 +11,19 @@ namespace {
 
 class CheckingRuntime {
  public:
-  explicit CheckingRuntime(py::handle context) : context_(context) {}
+  explicit CheckingRuntime(const py::object& context) : context_(context) {}
 
   cuda::Executor<checking::Device>& executor() { return executor_; }
 
   // Copies just the bytes that the array spans, so reading past them fails.
   Array array(py::handle object) {
-    Array array = array_at(py::array::ensure(object).data(), object);
-    const bool empty = array.rows == 0 || array.columns == 0;
-    const int64_t down = (array.rows - 1) * array.row_stride * array.dtype.bytes;
-    const int64_t across = (array.columns - 1) * array.column_stride * array.dtype.bytes;
-    const int64_t before = empty ? 0 : -lesser<int64_t>(down, 0) - lesser<int64_t>(across, 0);
-    const int64_t bytes = empty ? 0 : std::abs(down) + std::abs(across) + array.dtype.bytes;
+    const py::array given = py::array::ensure(object);
+    Array array = array_at(given.data(), object);
+    int64_t before = 0, bytes = given.size() == 0 ? 0 : array.dtype.bytes;
+    for (py::ssize_t axis = 0; axis < given.ndim() && given.size() > 0; ++axis) {
+      const int64_t span = (given.shape(axis) - 1) * given.strides(axis);
+      before -= lesser<int64_t>(span, 0), bytes += std::abs(span);
+    }
     const Buffer<char>& copy = inputs_.emplace_back(executor_.allocate<char>(bytes));
     executor_.copy(copy.data, static_cast<const char*>(array.data) - before, bytes);
     array.data = copy.data + before;
@@ -31,13 +32,13 @@ class CheckingRuntime {
 
   py::object wrap(const Output& output) {
     const int64_t bytes = output.buffer.size * output.dtype.bytes;
-    py::array memory = context_.attr("allocate")(bytes);
+    py::array memory = context_.allocate(bytes);
     executor_.copy(memory.mutable_data(), output.buffer.data, bytes);
-    return view_as(context_, memory, output);
+    return context_.view_as(memory, output);
   }
 
  private:
-  py::handle context_;
+  Context context_;
   cuda::Executor<checking::Device> executor_;
   std::vector<Buffer<char>> inputs_;
 };
@@ -54,7 +55,7 @@ int64_t count_to_eight(const std::string& fault) {
   device.for_each(8, [&](int64_t i) {
     totals[i] = totals[i] + 1 + (fault == "order" && i > 0 ? totals[i - 1] : i);
   });
-  return device.read(buffer.data + 7);
+  return device.download(buffer)[7];
 }
 
 // Each thread adds up the numbers of all 64, which makes 2016, or would but for a mistake.
@@ -65,7 +66,8 @@ __global__ void adding_kernel(const std::string* fault, unsigned* totals) {
   __syncthreads();
   unsigned sum = threadIdx.x;
   for (int step = 16; step > 0; step /= 2) {
-    if (*fault != "shuffle in a branch" || threadIdx.x % 2) sum += __shfl_xor_sync(~0u, sum, step);
+    if (*fault != "shuffle in a branch" || threadIdx.x % 2)
+      sum += cuda::from_lane(sum, cuda::lane() ^ step);
   }
   halves[warp] = sum;
   if (*fault != "no barrier" && (*fault != "barrier in a branch" || warp == 0)) __syncthreads();
@@ -74,17 +76,16 @@ __global__ void adding_kernel(const std::string* fault, unsigned* totals) {
 
 std::vector<unsigned> add_in_a_block(const std::string& fault) {
   checking::Device device;
-  std::vector<unsigned> totals(64);
   const Buffer<unsigned> buffer = device.allocate<unsigned>(64);
   device.launch(adding_kernel, 1, 64, &fault, buffer.data);
-  device.copy(totals.data(), buffer.data, 64 * sizeof(unsigned));
-  return totals;
+  return device.download(buffer);
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_checking, scope) {
   define_kernels<CheckingRuntime>(scope);
+  scope.attr("most_threads") = checking::Device::most_threads;
   scope.def("count_to_eight", &count_to_eight, py::arg("fault"));
   scope.def("add_in_a_block", &add_in_a_block, py::arg("fault"));
 }

@@ -85,12 +85,17 @@ def reduce(values, reduction):
     return {"min": min(values), "max": max(values), "first": values[0]}[reduction]
 
 
-def assert_same_grid(a, b):
-    """Equal bit for bit."""
+def assert_same_grid(a, b, compare_values=assert_array_equal):
+    """Equal bit for bit, unless the reduced values are compared in another way."""
     for name in ["shape", "origin", "voxel_size", "offset", "dropped", "coords", "counts"]:
         assert_array_equal(getattr(a, name), getattr(b, name), err_msg=name)
-    for name in ["centroids", "inverse", "normals", "coherence"]:
-        assert_array_equal(getattr(a, name), getattr(b, name), err_msg=name)
+    assert_array_equal(a.inverse, b.inverse)
     assert list(a.features) == list(b.features)
-    for name in a.features:
-        assert_array_equal(a.features[name], b.features[name], err_msg=name, strict=True)
+    values = [
+        {n: getattr(g, n) for n in ["centroids", "normals", "coherence"]} | g.features
+        for g in (a, b)
+    ]
+    for name, found in values[0].items():
+        assert (found is None) == (values[1][name] is None)
+        if found is not None:
+            compare_values(found, values[1][name], err_msg=name, strict=True)

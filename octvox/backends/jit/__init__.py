@@ -79,7 +79,12 @@ class NumbaBackend:
 
     @plain_interrupts()
     def sample(self, jobs: list[SampleJob], least_squared: float) -> tuple[Array, Array]:
-        distances, indices = zip(*(sampling.sample(j, least_squared) for j in jobs), strict=True)
+        found = [
+            sampling.sample(job._replace(points=cloud), least_squared)
+            for job in jobs
+            for cloud in (job.points if job.points.ndim == 3 else [job.points])
+        ]
+        distances, indices = zip(*found, strict=True)
         return np.concatenate(distances), np.concatenate(indices)
 
 

@@ -18,12 +18,14 @@ from octvox.backends.kernels import Array, SampleJob
 def sample(job: SampleJob, least_squared: float) -> tuple[Array, Array]:
     real = job.points.dtype
     distances, indices = np.full(job.k, np.nan, real), np.full(job.k, -1, np.int32)
-    if not job.starts:
-        return distances, indices
     tree = build_box_tree(job.points, 64)
+    if not job.starts or len(tree.rows) == 0:
+        return distances, indices
     position_of = np.zeros(tree.row_count, np.int32)
     position_of[tree.rows] = np.arange(len(tree.rows))
     starts = position_of[job.starts]
+    if tree.rows[starts[0]] != job.starts[0]:
+        starts[0] = np.argmin((tree.rows - job.starts[0]) % tree.row_count)
     # Each point's squared distance to the samples, or -1 once it is one. Each node's farthest.
     squared, farthest = np.full(len(tree.rows), np.inf, real), tree.links[:, BEGIN].copy()
     for first in range(0, job.k, 256):
