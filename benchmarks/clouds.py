@@ -33,10 +33,13 @@ RADII = {
     "bunny scan": 0.002,
 }
 
+# Working out more points than this takes longer than timing them.
+_LARGEST_KNOT = 10_000_000
+
 
 class Cloud(NamedTuple):
     points: np.ndarray
-    normals: np.ndarray
+    normals: np.ndarray | None
 
 
 @functools.lru_cache(maxsize=1)
@@ -49,6 +52,23 @@ def load(name):
     towards = points.mean(axis=0) - points
     towards /= np.linalg.norm(towards, axis=1, keepdims=True)
     return Cloud(points, np.ascontiguousarray(towards, np.float32))
+
+
+@functools.cache
+def knot_of(count):
+    """A knot of any size. The largest are copies of one, each moved a little, with no normals."""
+    if count <= _LARGEST_KNOT:
+        return Cloud(*knot(count))
+    tile, points = knot_of(_LARGEST_KNOT).points, np.empty((count, 3), np.float32)
+    for copy, first in enumerate(range(0, count, len(tile))):
+        part = points[first : first + len(tile)]
+        np.add(tile[: len(part)], np.float32(0.0007 * copy), out=part)
+    return Cloud(points, None)
+
+
+def knot_radius(points):
+    """Of a ball that holds about 37 of a knot's points."""
+    return 30 / len(points) ** 0.5
 
 
 def nearby(points, spread):

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import octvox
-from benchmarks import clouds
-from benchmarks.timing import OURS, in_turns, ours
+from benchmarks import OURS, clouds
+from benchmarks.timing import in_turns, ours
 
 ROWS = 200_000
 JOBS = {
     "adaptive octree": lambda p, **o: octvox.build_octree(p, leaf_size=32, **o).leaves.counts.sum(),
     "sampling 1 in 50": lambda p, **o: len(octvox.farthest_point_sample(p, len(p) // 50, **o)) * 50,
     "16 neighbours": lambda p, **o: len(octvox.knn(p, p, 16, **o)[1]),
-    "ball query": lambda p, **o: len(octvox.ball_query(p, p, 30 / len(p) ** 0.5, 32, **o)[1]),
+    "ball query": lambda p, **o: len(octvox.ball_query(p, p, clouds.knot_radius(p), 32, **o)[1]),
     "normals": lambda p, **o: len(octvox.estimate_normals(p, **o)),
 }
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import octvox
-from benchmarks import clouds
+from benchmarks import OURS, clouds
 from benchmarks.peers import neighbours as peers
-from benchmarks.timing import OURS, in_turns, ours
+from benchmarks.peers.checks import assert_same_neighbours
+from benchmarks.timing import in_turns, ours
 
 SEARCHERS = {
     "flannrust": peers.flannrust,
@@ -30,8 +31,7 @@ def time_search(measure, job, name, contender, are_own, **options):
         if contender == "napf" and "radius" in options:
             # It misplaces the rows that follow a ball with fewer than k points.
             found, expected = found[:1], expected[:1]
-        # Peers break ties their own way, and pad with all sorts of values.
-        assert (np.asarray(found) == expected)[expected >= 0].mean() > 0.9
+        assert_same_neighbours(np.asarray(found), expected)
     elif are_own:
         call = ours(contender, lambda own, **rest: search(own, own, **rest), points, **options)
         assert measure(*case, call)[1][some].tolist() == expected.tolist()

@@ -3,9 +3,9 @@
 import pytest
 
 import octvox
-from benchmarks import clouds
+from benchmarks import OURS, clouds
 from benchmarks.peers import octrees as peers
-from benchmarks.timing import OURS, in_turns, ours
+from benchmarks.timing import in_turns, ours
 
 BUILDERS = {"ocnn": peers.ocnn, "Open3D": peers.open3d}
 

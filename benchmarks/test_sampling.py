@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import octvox
-from benchmarks import clouds
+from benchmarks import OURS, clouds
 from benchmarks.peers import sampling as peers
-from benchmarks.timing import OURS, in_turns, ours, seconds
+from benchmarks.peers.checks import assert_as_well_spread
+from benchmarks.timing import fastest, in_turns, ours
 
 SAMPLERS = {"fpsample": peers.fpsample, "torch-quickfps": peers.quickfps}
 BATCH_SAMPLERS = {"fpsample": peers.fpsample_batch, "torch-quickfps": peers.quickfps}
@@ -26,16 +27,8 @@ _best_heights = {}
 def at_best_height(sampler, points, k, heights):
     key = sampler, points.shape, k
     if key not in _best_heights:
-        calls = {height: functools.partial(sampler, points, k, height) for height in heights}
-        _best_heights[key] = min(calls, key=lambda h: min(seconds(calls[h]), seconds(calls[h])))
+        _best_heights[key] = fastest(heights, functools.partial(sampler, points, k))
     return functools.partial(sampler, points, k, _best_heights[key])
-
-
-def assert_as_well_spread(samples, expected):
-    """Peers start at another point, so only the spacing of their samples can be compared."""
-    spacings = [octvox.knn(each, each, 2)[0][:, 1].min() for each in (samples, expected)]
-    assert len(samples) == len(expected)
-    assert spacings[0] == pytest.approx(spacings[1], rel=0.15)
 
 
 @pytest.mark.parametrize("contender", [*OURS, *SAMPLERS, "Open3D"])

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import octvox
-from benchmarks import clouds
+from benchmarks import OURS, clouds
 from benchmarks.peers import voxels as peers
-from benchmarks.timing import OURS, in_turns, ours
+from benchmarks.peers.checks import assert_same_centroids, assert_same_counts
+from benchmarks.timing import in_turns, ours
 
 COUNTERS = {
     "np.bincount": peers.bincount,
@@ -16,11 +17,6 @@ COUNTERS = {
 NORMAL_AVERAGERS = {"np.unique": peers.unique, "Open3D": peers.open3d}
 AVERAGERS = NORMAL_AVERAGERS | {"small_gicp": peers.small_gicp}
 SIZED_CLOUDS = [(name, size) for name, sizes in clouds.VOXEL_SIZES.items() for size in sizes]
-
-
-def assert_same_counts(counts, expected):
-    """Peers that work in float32 put a few points on the other side of a wall."""
-    assert np.abs(counts - expected).sum() <= 0.002 * expected.sum()
 
 
 @pytest.mark.parametrize("contender", [*OURS, *COUNTERS])
@@ -48,11 +44,8 @@ def time_means(measure, job, name, voxel_size, contender, with_normals):
         )
         assert len(measure(*case, call)) == len(expected)
     else:
-        # Open3D starts its lattice elsewhere, and small_gicp splits voxels between threads.
         centroids, *_ = measure(*case, lambda: AVERAGERS[contender](points, voxel_size, **extras))
-        assert len(centroids) == pytest.approx(len(expected), rel=0.15)
-        middle = expected.centroids.mean(axis=0, dtype=float)
-        assert centroids[:, :3].mean(axis=0) == pytest.approx(middle, abs=5 * voxel_size)
+        assert_same_centroids(centroids[:, :3], expected.centroids, voxel_size)
 
 
 @pytest.mark.parametrize("contender", [*OURS, *NORMAL_AVERAGERS])

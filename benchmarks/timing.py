@@ -9,9 +9,6 @@ import pytest
 from octvox.backends import missing_backends
 from tests.support import compiled
 
-# "cuda" starts and ends on the GPU; "cuda + copies" starts and ends on the host.
-OURS = ["native", "numba", "cuda", "cuda + copies"]
-
 # A machine's speed drifts, so the contenders of one case take turns and their rounds are pooled.
 in_turns = pytest.mark.parametrize("turn", range(3))
 
@@ -20,6 +17,12 @@ def seconds(call):
     started = time.perf_counter()
     call()
     return time.perf_counter() - started
+
+
+def fastest(settings, function):
+    """The setting that a function is quickest with, by the better of two calls."""
+    calls = {setting: functools.partial(function, setting) for setting in settings}
+    return min(calls, key=lambda setting: min(seconds(calls[setting]), seconds(calls[setting])))
 
 
 def ours(contender, function, points, **options):

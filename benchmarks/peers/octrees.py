@@ -9,14 +9,18 @@ import octvox
 from benchmarks.peers import cube, library, open3d_cloud
 
 
+def ocnn_octrees():
+    # ocnn imports an image model and its convolution kernels, and no octree needs them.
+    for name in ("torchvision", "torchvision.models", "ocnn.nn.kernels"):
+        if name not in sys.modules:
+            sys.modules[name] = mock.MagicMock()
+    return library("ocnn").octree
+
+
 def ocnn(points, normals, depth):
     torch = library("torch")
     torch.set_num_threads(octvox.get_num_threads())
-    # ocnn imports torchvision for an image model, and no octree needs it.
-    for name in ("torchvision", "torchvision.models"):
-        if name not in sys.modules:
-            sys.modules[name] = mock.MagicMock()
-    octree = library("ocnn").octree
+    octree = ocnn_octrees()
 
     columns, origin, side = cube(points)
     scaled = np.empty((len(points), 3), np.float32)
