@@ -185,6 +185,16 @@ JOBS = [
         rows=2_048,
     ),
     Job(
+        "octrees of depth 6 of 2,048, batched",
+        "batch_octrees",
+        functools.partial(octvox.build_octree_batch, depth=6),
+        lambda *_: {},
+        lambda batch: [batch.order, batch.leaves.coords, batch.leaves.centroids],
+        agrees_to_rounding=True,
+        sizes=[1, 8, 64, 512],
+        rows=2_048,
+    ),
+    Job(
         "16 neighbours in 2,048, batched",
         "batch_neighbours",
         _among_themselves(octvox.knn),

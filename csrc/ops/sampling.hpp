@@ -41,7 +41,7 @@ struct Farthest {
   int32_t row = INT32_MAX, position = 0;
 
   OCTVOX_HD bool beats(const Farthest& other) const {
-    return squared > other.squared || (squared == other.squared && row < other.row);
+    return (squared > other.squared) | ((squared == other.squared) & (row < other.row));
   }
 };
 

@@ -34,24 +34,32 @@ template <class T>
 class BlockVote {
  public:
   __device__ Farthest<T> operator()(Farthest<T> own) {
-    __shared__ T squared[2][warp_lanes];
-    __shared__ int32_t rows[2][warp_lanes];
-    half_ ^= 1;
     own = in_warp(own);
-    if (lane() == 0) squared[half_][warp_in_block()] = own.squared;
-    if (lane() == 0) rows[half_][warp_in_block()] = own.row;
+    if (lane() == 0) posts_[half_ + warp_in_block()] = {own.squared, own.row};
     __syncthreads();
-    if (lane() < warps_a_block()) own = {squared[half_][lane()], rows[half_][lane()]};
-    return in_warp(own);
+    const Post post = posts_[half_ + read_];
+    half_ ^= warp_lanes;
+    return in_warp({post.squared, post.row});
   }
 
  private:
+  struct alignas(2 * sizeof(T)) Post {
+    T squared;
+    int32_t row;
+  };
+
+  __device__ static Post* shared_posts() {
+    __shared__ Post posts[2 * warp_lanes];
+    return posts;
+  }
+
   __device__ static Farthest<T> in_warp(Farthest<T> own) {
     const T squared = greatest_in_warp(own.squared);
     return {squared, least_in_warp(own.squared == squared ? own.row : INT32_MAX)};
   }
 
-  int half_ = 0;
+  Post* posts_ = shared_posts();
+  int half_ = 0, read_ = lesser(lane(), warps_a_block() - 1);
 };
 
 // The row that a cloud's first start stands for, or -1 if no row is finite.
@@ -113,9 +121,11 @@ struct HeldPoints {
 template <class T, int count>
 __device__ int32_t sample_held(const SampledCloud<T>& cloud, HeldPoints<T, count>& held,
                                int32_t first, Farthest<T> rival, BlockVote<T>& vote) {
+  // Every row beats this one's, so the least distance that is allowed beats it too.
+  if (rival.squared < cloud.least_squared) rival = {cloud.least_squared, INT32_MAX};
   for (int32_t i = first; i < cloud.k; ++i) {
     const Farthest<T> own = held.farthest(), next = vote(own);
-    if (next.squared < cloud.least_squared || !next.beats(rival)) return i;
+    if (!next.beats(rival)) return i;
     const Sample<T> sample = Sample<T>::of(cloud, next.row);
     if (own.row == next.row) {
       cloud.indices[i] = next.row, cloud.distances[i] = next.squared;
