@@ -9,6 +9,7 @@ import pytest
 import octvox
 from octvox import backends
 from octvox.backends.cuda import CudaBackend
+from tests.checking import cupy as stand_in
 from tests.support import compiled
 
 hypothesis.settings.register_profile(
@@ -19,17 +20,6 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
-
-# As much of CuPy as the CUDA back end uses, played by NumPy.
-STAND_IN_CUPY = SimpleNamespace(
-    asarray=np.asarray,
-    ndarray=np.ndarray,
-    cuda=SimpleNamespace(
-        alloc=lambda size: np.empty(size, np.uint8),
-        runtime=SimpleNamespace(getDevice=lambda: 0),
-        get_current_stream=lambda: SimpleNamespace(ptr=0),
-    ),
-)
 
 
 def pytest_addoption(parser):
@@ -75,9 +65,16 @@ def backend(request, monkeypatch):
     if name == "native":
         compiled("_native").set_level(variant)
     if variant == "checked":
-        checked = CudaBackend(compiled("_checking"), STAND_IN_CUPY)
-        monkeypatch.setitem(backends._loaded, "cuda", checked)
+        request.getfixturevalue("checked_cupy")
     return name
+
+
+@pytest.fixture
+def checked_cupy(monkeypatch):
+    """Puts the checking device in the place of a GPU, and gives what stands in for CuPy."""
+    monkeypatch.setitem(sys.modules, "cupy", stand_in)
+    monkeypatch.setitem(backends._loaded, "cuda", CudaBackend(compiled("_checking"), stand_in))
+    return stand_in
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ the receiving side's stream wait for the giving side's, both ways.
 """
 
 import contextlib
-import functools
 import importlib
 import os
 import sys
@@ -46,10 +45,9 @@ def memory_beside(array: Array) -> int:
     return sys.maxsize
 
 
-@functools.cache
 def _cupy() -> ModuleType:
     try:
-        return importlib.import_module("cupy")
+        return sys.modules.get("cupy") or importlib.import_module("cupy")
     except ImportError as error:
         raise ImportError(
             f"arrays on a GPU need CuPy ({error}); install octvox's cuda13 or cuda12 extra"

@@ -11,10 +11,12 @@ from octvox.backends.arrays import to_host, unwrap
 from tests.support import gpu_library
 
 
-@pytest.fixture(params=["torch", "jax", "cupy", "torch-cuda", "jax-cuda"])
+@pytest.fixture(params=["torch", "jax", "checked-cupy", "cupy", "torch-cuda", "jax-cuda"])
 def convert(request):
     if request.param == "torch":
         return pytest.importorskip("torch").from_numpy
+    if request.param == "checked-cupy":
+        return request.getfixturevalue("checked_cupy").asarray
     if request.param == "cupy":
         return gpu_library("cupy").asarray
     if request.param == "torch-cuda":

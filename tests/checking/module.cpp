@@ -1,5 +1,5 @@
-// octvox._checking: octvox._cuda's kernels and executor on the checking device, with NumPy
-// arrays in the place of CuPy's.
+// octvox._checking: octvox._cuda's kernels and executor on the checking device, for the arrays
+// of tests/checking/cupy.py.
 #include "device.hpp"
 // Kernels need the names that the device's fibres define.
 #include "bindings/device_arrays.hpp"
@@ -17,8 +17,8 @@ class CheckingRuntime {
 
   // Copies just the bytes that the array spans, so reading past them fails.
   Array array(py::handle object) {
-    const py::array given = py::array::ensure(object);
-    Array array = array_at(given.data(), object);
+    const py::array given = object.attr("held");
+    Array array = array_at(given.data(), given);
     int64_t before = 0, bytes = given.size() == 0 ? 0 : array.dtype.bytes;
     for (py::ssize_t axis = 0; axis < given.ndim() && given.size() > 0; ++axis) {
       const int64_t span = (given.shape(axis) - 1) * given.strides(axis);
