@@ -52,7 +52,8 @@ void sample_large(Executor& executor, const std::vector<SampledCloud<T>>& clouds
 
   const auto described = executor.upload(large);
   const int64_t blocks = described.size * groups;
-  const int threads = block_for(divide_up(most_runs, groups) * warp_lanes, most_threads);
+  constexpr int most_updaters = most_threads * sizeof(float) / sizeof(T);  // For their registers.
+  const int threads = block_for(divide_up(most_runs, groups) * warp_lanes, most_updaters);
   executor.launch(fill_runs_kernel<T, groups>, blocks, lesser(threads, most_threads / 2),
                   described.data);
   const Round<T, groups>* const latest = rounds.data;
@@ -62,7 +63,7 @@ void sample_large(Executor& executor, const std::vector<SampledCloud<T>>& clouds
     for (int64_t i = 0; i < lesser<int64_t>(most_samples + 1, 16); ++i) {
       executor.launch(choose_kernel<T, groups>, described.size,
                       Round<T, groups>::posts / posts_a_thread, described.data);
-      executor.launch(update_kernel<T, groups, most_threads>, blocks, threads, described.data);
+      executor.launch(update_kernel<T, groups, most_updaters>, blocks, threads, described.data);
     }
   } while (executor.template reduce<Sum<int64_t>>(rounds.size, goes_on).result() > 0);
 }

@@ -1,6 +1,7 @@
 // Neighbour searches with a warp for each query. They give what rules/nearest.hpp gives.
 #pragma once
 
+#include "cuda/reduce.cuh"
 #include "cuda/search/walk.cuh"
 #include "cuda/search/warp_list.cuh"
 
@@ -82,11 +83,14 @@ void find_neighbours(Device& device, const Search<T>& search, const Slots<T>& sl
                                              : neighbours_kernel<T, false, false>;
   device.launch(kernel, shares.blocks(), search_threads, search, slots, shares, most);
   if (slots.offsets ? search.tree.points.count <= most : slots.k <= most) return;
-  device.for_each(search.end - search.first, [=] OCTVOX_HD(int64_t i) {
-    const int64_t position = search.first + i;
-    if (slots.size_of(search.query_at(position, slots)) > most) {
-      octvox::find_neighbours(search, position, slots);
-    }
+  const int64_t queries = search.end - search.first;
+  const auto is_left = [=] OCTVOX_HD(int64_t i) {
+    return Sum<int64_t>::of(slots.size_of(search.query_at(search.first + i, slots)) > most);
+  };
+  // Even an idle launch would make the driver set aside a deep stack for every thread there is.
+  if (reduce<Sum<int64_t>>(device, queries, is_left).result() == 0) return;
+  device.for_each(queries, [=] OCTVOX_HD(int64_t i) {
+    if (is_left(i).result()) octvox::find_neighbours(search, search.first + i, slots);
   });
 }
 
