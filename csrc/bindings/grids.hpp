@@ -70,7 +70,7 @@ py::list build_octrees(const py::object& context, const py::list& jobs) {
         job.rule = to_split_rule(fields[2], job);
         return std::pair{job, 4 * job.points.rows};
       },
-      [](auto& executor, const OctreeJob& job) { return build_octree(executor, job); },
+      [](auto& executor, const OctreeJob& job) { return build_octree(executor, job, job.points); },
       [&](const Octree& tree) {
         const Nodes& nodes = tree.shape.nodes;
         const py::tuple shape = py::make_tuple(
@@ -79,7 +79,8 @@ py::list build_octrees(const py::object& context, const py::list& jobs) {
             wrap_flat(runtime, nodes.children), wrap_flat(runtime, tree.shape.leaves),
             wrap_flat(runtime, tree.shape.order));
         return py::make_tuple(shape, wrap_values(runtime, tree.values));
-      });
+      },
+      [](auto& executor, const auto& all) { return executor.octrees_together(all); });
 }
 
 template <class Runtime>

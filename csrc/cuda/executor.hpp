@@ -13,7 +13,8 @@
 #include <vector>
 
 #include "cuda/histogram.cuh"
-#include "cuda/joined_voxels.hpp"
+#include "cuda/joined/octrees.hpp"
+#include "cuda/joined/voxels.hpp"
 #include "cuda/reduce.cuh"
 #include "cuda/sampling/sample.cuh"
 #include "cuda/search/search.cuh"
@@ -157,13 +158,13 @@ class Executor : public Device {
   }
 
   Batch<Voxels> voxels_together(const std::vector<VoxelJob>& jobs) {
-    const auto is_small = [](const VoxelJob& job) {
-      return job.points.rows <= Device::most_threads * Device::most_threads;
-    };
-    return together<Voxels>(jobs, is_small, [&](const std::vector<VoxelJob>& some) {
-      return some.size() > 1 && can_join(some) ? voxelize_joined(*this, some)
-                                               : std::vector<Voxels>();
-    });
+    return together<Voxels>(jobs, is_worth_joining<VoxelJob>,
+                            [&](const auto& some) { return voxelize_joined(*this, some); });
+  }
+
+  Batch<Octree> octrees_together(const std::vector<OctreeJob>& jobs) {
+    return together<Octree>(jobs, is_worth_joining<OctreeJob>,
+                            [&](const auto& some) { return build_joined(*this, some); });
   }
 
   template <class T>
@@ -173,6 +174,12 @@ class Executor : public Device {
     };
     return together<BuiltTree<T>>(
         clouds, is_small, [&](const auto& some) { return build_small_trees<T>(*this, some); });
+  }
+
+ private:
+  template <class Job>
+  static bool is_worth_joining(const Job& job) {
+    return job.points.rows <= Device::most_threads * Device::most_threads;
   }
 };
 

@@ -21,7 +21,8 @@
 //   fold_tree(tree, r)                    a reducer over the rows of each node of an octree
 //   fold_means(tree, means)               optional: centroids and normals in one go
 //   for_each_cloud(sizes, f)              f(executor, i), on the host
-//   boxes_together(clouds), voxels_together(jobs), trees_together<T>(clouds)
+//   boxes_together(clouds), voxels_together(jobs), octrees_together(jobs),
+//   trees_together<T>(clouds)
 //                                         if takes_clouds_together: a Batch of those done at once
 //
 // Searching and sampling have a kernel for each kind of executor:

@@ -17,8 +17,13 @@ struct Output {
     return {{buffer.owner, buffer.data, buffer.size}, Dtype::of<T>(), rows, columns};
   }
 
-  void keep_rows(int64_t first, int64_t end) {
+  Array array() const {
     const int64_t width = columns == flat ? 1 : columns;
+    return {buffer.data, dtype, rows, width, width, 1};
+  }
+
+  void keep_rows(int64_t first, int64_t end) {
+    const int64_t width = array().columns;
     buffer.data = static_cast<char*>(buffer.data) + first * width * dtype.bytes;
     rows = end - first, buffer.size = rows * width;
   }

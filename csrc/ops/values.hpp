@@ -32,6 +32,15 @@ struct WantedValues {
 struct Values {
   std::optional<Output> centroids, normals, coherence;
   std::vector<Output> features;
+
+  std::vector<Output*> outputs() {
+    std::vector<Output*> all;
+    for (std::optional<Output>* const mean : {&centroids, &normals, &coherence}) {
+      if (*mean) all.push_back(&**mean);
+    }
+    for (Output& feature : features) all.push_back(&feature);
+    return all;
+  }
 };
 
 template <class Executor, class T>

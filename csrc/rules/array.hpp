@@ -57,6 +57,16 @@ struct Array {
     return {static_cast<const T*>(data), row_stride, column_stride};
   }
 
+  // `to` is aligned for an element.
+  OCTVOX_HD void copy_element(int64_t row, int64_t column, void* to) const {
+    switch (dtype.bytes) {
+      case 1: *static_cast<std::uint8_t*>(to) = as<std::uint8_t>()(row, column); break;
+      case 2: *static_cast<std::uint16_t*>(to) = as<std::uint16_t>()(row, column); break;
+      case 4: *static_cast<uint32_t*>(to) = as<uint32_t>()(row, column); break;
+      default: *static_cast<uint64_t*>(to) = as<uint64_t>()(row, column);
+    }
+  }
+
   // These two are for float32 and float64 arrays.
 
   OCTVOX_HD void prefetch(int64_t row) const {

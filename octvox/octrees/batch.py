@@ -1,8 +1,9 @@
 """The octrees of many clouds, and their levels side by side."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from types import ModuleType
 from typing import Any, overload
 
 import numpy as np
@@ -63,16 +64,16 @@ def _join(forests: list[Forest]) -> Forest:
     if max(rows, level_starts[-1] + 2) > INDEX_LIMIT:
         raise ValueError("a batch's levels cannot hold over 2^31 points or nodes; take a slice")
 
-    # The runs of each tree at each level, in the order that the joined nodes take.
-    runs = [(i, f.level(d)) for d in range(counts.shape[1]) for i, f in enumerate(forests)]
+    interleave = _interleaving(forests, counts)
 
     def by_level(arrays: Sequence[Array | None]) -> Any:
-        held: Sequence[Array] = arrays
-        return None if arrays[0] is None else xp.concatenate([held[i][run] for i, run in runs])
+        return None if arrays[0] is None else interleave(arrays)
 
-    starts = by_level([shape.starts + first for shape, first in zip(shapes, firsts, strict=True)])
-    ends = by_level([shape.ends + first for shape, first in zip(shapes, firsts, strict=True)])
-    child_counts = by_level([shape.children[1:] - shape.children[:-1] for shape in shapes])
+    rows_before = _for_runs(np.broadcast_to(firsts, counts.T.shape), counts.T, xp)
+    starts = by_level([shape.starts for shape in shapes]) + rows_before
+    ends = by_level([shape.ends for shape in shapes]) + rows_before
+    child_counts = by_level([shape.children[1:] for shape in shapes])
+    child_counts -= by_level([shape.children[:-1] for shape in shapes])
     children = xp.concatenate([xp.asarray(level_starts[1:2], np.int32), child_counts])
     leaves = None
     if any(shape.leaves is not None for shape in shapes):
@@ -96,3 +97,25 @@ def _join(forests: list[Forest]) -> Forest:
         np.result_type(*{forest.real for forest in forests}),
         forests[0].token,
     )
+
+
+def _interleaving(forests: list[Forest], counts: Array) -> Callable[[Sequence[Array]], Array]:
+    """From an array for each tree to one that goes level by level. `counts` is (trees, levels)."""
+    xp = namespace(forests[0].shape.coords)
+    if xp is np:
+        runs = [(i, f.level(d)) for d in range(counts.shape[1]) for i, f in enumerate(forests)]
+        return lambda arrays: np.concatenate([arrays[i][run] for i, run in runs])
+    # On a GPU, each slice costs more than a gather of all the nodes.
+    by_tree = counts.cumsum().reshape(counts.shape).T
+    by_level = counts.T.cumsum().reshape(by_tree.shape)
+    origins = _for_runs(by_tree - by_level, counts.T, xp) + xp.arange(counts.sum(), dtype=np.int32)
+    return lambda arrays: xp.concatenate(arrays).take(origins, axis=0)
+
+
+def _for_runs(values: Array, lengths: Array, xp: ModuleType) -> Array:
+    """Each of some host values, repeated as int32 for its length."""
+    values, lengths = values.ravel().astype(np.int32), lengths.ravel()
+    if xp is np:
+        return values.repeat(lengths)
+    places = xp.searchsorted(xp.asarray(lengths.cumsum()), xp.arange(lengths.sum()), "right")
+    return xp.asarray(values).take(places)

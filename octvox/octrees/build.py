@@ -104,11 +104,11 @@ def _build(
         OctreeJob(cloud.points, lattice.axes, rule, cloud.wanted(lattice, centroids, oriented))
         for cloud, lattice in placed
     ]
-    trees = []
+    trees, token = [], home.token()
     for (cloud, lattice), (fields, values) in zip(placed, kernels.build_octrees(jobs), strict=True):
         shape, (*means, answers) = Shape(*fields), values
         features = cloud.features(answers, shape.ends - shape.starts) if answers else {}
-        forest = Forest.of_tree(shape, means, features, lattice, cloud.points.dtype, home)
+        forest = Forest.of_tree(shape, means, features, lattice, cloud.points.dtype, home, token)
         trees.append(Octree(forest, len(cloud.points)))
     return trees
 

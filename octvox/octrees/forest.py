@@ -33,13 +33,14 @@ class Forest:
         lattice: Lattice,
         real: np.dtype[Any],
         home: Home,
+        token: Array,
     ) -> "Forest":
         def hold(array: Array | None) -> Any:
             return None if array is None else home.hold(array)
 
         shape = Shape(shape.level_starts, *map(hold, shape[1:]))
         features = {name: hold(values) for name, values in features.items()}
-        return cls(shape, tuple(map(hold, means)), features, [lattice], [0], real, home.token())
+        return cls(shape, tuple(map(hold, means)), features, [lattice], [0], real, token)
 
     @property
     def home(self) -> Home:

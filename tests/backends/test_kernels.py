@@ -30,6 +30,19 @@ def every_value(rng, rows):
     return {"centroids": True, "normals": rng.normal(size=(rows, 3)), "features": features}
 
 
+def awkward_batch(most_threads):
+    clouds = [make("gaps", n, np.float32, n) for n in (70, 9 * most_threads, 1, 17, 257)]
+    clouds[1:1] = [np.empty((0, 3), np.float32), np.full((5, 3), np.nan, np.float32)]
+    return clouds
+
+
+def values_of_batch(rng, clouds):
+    """The options of each cloud, and the same as a batch takes them."""
+    each = [every_value(rng, len(cloud)) for cloud in clouds]
+    features = {name: [own["features"][name] for own in each] for name in each[0]["features"]}
+    return each, {"centroids": True, "normals": [v["normals"] for v in each], "features": features}
+
+
 def assert_agree(found, expected):
     """Means differ between back ends by rounding, and nothing else differs at all."""
     assert_same_grid(found, expected, functools.partial(assert_allclose, rtol=1e-6, atol=1e-9))
@@ -56,15 +69,10 @@ def test_voxels_of_every_length(most_threads, rng):
     "placement", [{"resolution": 2}, {"voxel_size": 1e-7}, {"resolution": 9, "bounds": (-1, 1)}]
 )
 def test_a_joined_batch_has_the_very_bits_of_single_calls(most_threads, rng, placement):
-    clouds = [make("gaps", n, np.float32, n) for n in (70, 9 * most_threads, 1, 300)]
-    clouds[1:1] = [np.empty((0, 3), np.float32), np.full((5, 3), np.nan, np.float32)]
-    values = [every_value(rng, len(cloud)) for cloud in clouds]
-    features = {name: [v["features"][name] for v in values] for name in values[0]["features"]}
-    normals = [v["normals"] for v in values]
+    clouds = awkward_batch(most_threads)
+    values, batched = values_of_batch(rng, clouds)
     options = {"inverse": True, "reduce": BY_NAME, **placement}
-    batch = octvox.voxelize_batch(
-        clouds, centroids=True, normals=normals, features=features, **options
-    )
+    batch = octvox.voxelize_batch(clouds, **batched, **options)
     for grid, cloud, own in zip(batch, clouds, values, strict=True):
         single, expected = on_both(octvox.voxelize, cloud, **own, **options)
         assert_same_grid(grid, single)
@@ -91,6 +99,42 @@ def test_octrees(most_threads, rng, rule):
     assert_array_equal(found.level(3).neighbours(), expected.level(3).neighbours(backend="native"))
     for depth in (0, 2, 5):
         assert_agree(found.grid(depth), expected.grid(depth))
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [{"depth": 0}, {"depth": 4}, {"leaf_size": 9, "min_depth": 2, "bounds": (-1, 1)}],
+    ids=str,
+)
+def test_joined_octrees_have_the_very_bits_of_single_calls(most_threads, rng, rule):
+    clouds = awkward_batch(most_threads) + [make("blob", 9, np.float32).repeat(2, axis=0)] * 4
+    values, batched = values_of_batch(rng, clouds)
+    batch = octvox.build_octree_batch(clouds, reduce=BY_NAME, **batched, **rule)
+    for tree, cloud, own in zip(batch, clouds, values, strict=True):
+        single = octvox.build_octree(cloud, reduce=BY_NAME, **own, **rule)
+        for found, expected in zip(*map(arrays_of_tree, (tree, single)), strict=True):
+            assert_array_equal(found, expected, strict=True)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [{"depth": 19}, {"depth": 21}, {"leaf_size": 1}, {"max_plane_distance": 0.2}],
+    ids=["the deepest joined", "too deep", "twins go too deep", "by detail"],
+)
+def test_octrees_at_the_limits_of_joining(most_threads, rule):
+    clouds = [make("blob", 20, seed=seed).repeat(2, axis=0) for seed in range(9)]
+    found, expected = on_both(octvox.build_octree_batch, clouds, **rule)
+    for name in ("cloud", "depth", "coords", "starts", "parents"):
+        assert_array_equal(getattr(found.leaves, name), getattr(expected.leaves, name))
+    assert_array_equal(found.order, expected.order)
+
+
+def arrays_of_tree(tree):
+    arrays = [tree.order, tree.leaves.depth, tree.leaves.index]
+    for level in map(tree.level, range(tree.depth + 1)):
+        arrays += [level.coords, level.starts, level.counts, level.children, level.is_leaf]
+        arrays += [level.centroids, level.normals, level.coherence, *level.features.values()]
+    return arrays
 
 
 @both_precisions
@@ -145,8 +189,7 @@ def test_searches(most_threads, real, beyond, kind):
 
 
 def test_small_and_large_trees_together(most_threads):
-    clouds = [make("gaps", n, np.float32, n) for n in (1, 17, 8 * most_threads + 1, 257, 33)]
-    clouds[1:1] = [np.empty((0, 3), np.float32), np.full((5, 3), np.inf, np.float32)]
+    clouds = awkward_batch(most_threads)
     for found, expected in zip(*on_both(octvox.knn, clouds, clouds, 3), strict=True):
         assert_same(found, expected)
     for found, expected in zip(*on_both(octvox.estimate_normals, clouds, 40), strict=True):

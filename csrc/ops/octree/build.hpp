@@ -54,18 +54,18 @@ void find_modes(Executor& executor, TreeGrouping<Executor>& grouping, const Arra
 }
 
 template <class Executor>
-TreeShape find_shape(Executor& executor, const OctreeJob& job) {
+TreeShape find_shape(Executor& executor, const OctreeJob& job, const Array& places) {
   const SplitRule& rule = job.rule;
-  int keyed = lesser(rule.depth, levels_beside(EntryFormat(job.points.rows)));
+  int keyed = lesser(rule.depth, levels_beside(EntryFormat(places.rows)));
   if (!rule.is_full()) {
     // Few leaves of a surface lie deeper than this.
-    const int likely = bit_width(job.points.rows / rule.leaf_size) / 2 + 4;
+    const int likely = bit_width(places.rows / rule.leaf_size) / 2 + 4;
     keyed = lesser(keyed, greater(likely, rule.min_depth));
   }
-  SortedRows sorted = morton_sort(executor, job.points, {job.lattice, keyed, rule.depth - keyed});
+  SortedRows sorted = morton_sort(executor, places, {job.lattice, keyed, rule.depth - keyed});
   TreeShape tree;
   if (!rule.is_full() || keyed < rule.depth) {
-    tree = adaptive_tree(executor, job.points, job.lattice, rule, sorted, keyed);
+    tree = adaptive_tree(executor, places, job.lattice, rule, sorted, keyed);
   } else {
     tree = keyed <= 10 ? full_tree<uint32_t>(executor, sorted, keyed)
                        : full_tree<uint64_t>(executor, sorted, keyed);
@@ -77,9 +77,10 @@ TreeShape find_shape(Executor& executor, const OctreeJob& job) {
   return tree;
 }
 
+// `places` are what is looked up on the lattice, which is usually the job's own points.
 template <class Executor>
-Octree build_octree(Executor& executor, const OctreeJob& job) {
-  Octree tree{find_shape(executor, job), {}};
+Octree build_octree(Executor& executor, const OctreeJob& job, const Array& places) {
+  Octree tree{find_shape(executor, job, places), {}};
   TreeGrouping<Executor> grouping{executor, tree.shape};
   tree.values = reduce_values(executor, grouping, job.points, job.values);
   return tree;
