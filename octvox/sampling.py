@@ -33,9 +33,8 @@ def farthest_point_sample(
         Distinct int32 rows in the order of choice, with ties going to the lowest row: (k,) for one
         cloud, and (B, k) for a batch, padded with -1 where a cloud runs out.
     """
-    return farthest_point_sample_with_distances(
-        points, k, start, min_distance=min_distance, backend=backend
-    )[1]
+    [rows] = _farthest(points, k, start, min_distance, backend, with_distances=False)
+    return rows
 
 
 def farthest_point_sample_with_distances(
@@ -50,6 +49,19 @@ def farthest_point_sample_with_distances(
 
     The first distance is inf, and padding is NaN.
     """
+    distances, rows = _farthest(points, k, start, min_distance, backend, with_distances=True)
+    return distances, rows
+
+
+def _farthest(
+    points: Any,
+    k: int | None,
+    start: Any,
+    min_distance: float | None,
+    backend: str | None,
+    *,
+    with_distances: bool,
+) -> list[Array]:
     if k is None and min_distance is None:
         raise ValueError("give k, min_distance or both")
     k = None if k is None else as_count(k, "k")
@@ -59,21 +71,30 @@ def farthest_point_sample_with_distances(
     with home.device():
         clouds, layout = split_clouds(points, "points", kernels)
         most = max(layout.rows, default=0) if k is None else k
-        if layout.form != "one":
+        if layout.form == "one":
+            distances, rows = _sample_one(
+                kernels, clouds[0], start, most, min_distance is None, spacing
+            )
+        else:
             jobs = _batch_jobs(clouds, start, most)
             distances, rows = _sample(kernels, jobs, (len(clouds), most), spacing)
-            taken = _most_taken(rows) if k is None else k
-            return home.give(_cut(distances, taken)), home.give(_cut(rows, taken))
+            if k is None:
+                distances, rows = _without_padding(distances, rows)
+        return [home.give(found) for found in ([distances, rows] if with_distances else [rows])]
 
-        [cloud] = clouds
-        if min_distance is None and most > len(cloud):
-            raise _too_many(most, f"{len(cloud):,} points")
-        most = min(most, len(cloud))
-        distances, rows = _sample(kernels, [_job(cloud, start, most)], (1, most), spacing)
-        taken = most if most == 0 or rows[0, -1].item() >= 0 else _most_taken(rows)
-        if min_distance is None and taken < most:
-            raise _too_many(most, f"{taken:,} finite points")
-        return home.give(_cut(distances, taken)[0]), home.give(_cut(rows, taken)[0])
+
+def _sample_one(
+    kernels: Backend, cloud: Array, start: Any, k: int, needs_all: bool, spacing: float
+) -> tuple[Array, Array]:
+    if needs_all and k > len(cloud):
+        raise _too_many(k, f"{len(cloud):,} points")
+    k = min(k, len(cloud))
+    distances, rows = _sample(kernels, [_job(cloud, start, k)], (1, k), spacing)
+    if k > 0 and rows[0, -1].item() < 0:
+        distances, rows = _without_padding(distances, rows)
+        if needs_all:
+            raise _too_many(k, f"{rows.size:,} finite points")
+    return distances[0], rows[0]
 
 
 def _sample(
@@ -146,12 +167,10 @@ def _move_to_finite(points: Array, starts: list[int]) -> list[int]:
     return list(map(int, np.delete(rows, gaps[len(places) :])))
 
 
-def _most_taken(rows: Array) -> int:
-    return int((rows >= 0).any(axis=0).sum())
-
-
-def _cut(padded: Array, columns: int) -> Array:
-    return padded if padded.shape[1] == columns else padded[:, :columns].copy()
+def _without_padding(distances: Array, rows: Array) -> tuple[Array, Array]:
+    """Less the columns that no cloud filled."""
+    taken = int((rows >= 0).any(axis=0).sum())
+    return distances[:, :taken].copy(), rows[:, :taken].copy()
 
 
 def _too_many(k: int, cloud: str) -> ValueError:

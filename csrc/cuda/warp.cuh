@@ -45,13 +45,25 @@ struct Words {
   }
 };
 
+template <class T, class Shuffle>
+__device__ T word_by_word(const T& value, Shuffle shuffle) {
+  Words<T> packed = Words<T>::of(value);
+  OCTVOX_UNROLL
+  for (uint32_t& word : packed.words) word = shuffle(word);
+  return packed.value();
+}
+
 // Lane numbers wrap round.
 template <class T>
 __device__ T from_lane(const T& value, int source) {
-  Words<T> packed = Words<T>::of(value);
-  OCTVOX_UNROLL
-  for (uint32_t& word : packed.words) word = __shfl_sync(whole_warp, word, source);
-  return packed.value();
+  return word_by_word(value, [=](uint32_t word) { return __shfl_sync(whole_warp, word, source); });
+}
+
+// From the lane whose number differs from this one's in the given bits.
+template <class T>
+__device__ T from_partner(const T& value, int bits) {
+  return word_by_word(value,
+                      [=](uint32_t word) { return __shfl_xor_sync(whole_warp, word, bits); });
 }
 
 __device__ inline int32_t least_in_warp(int32_t value) {
@@ -59,7 +71,7 @@ __device__ inline int32_t least_in_warp(int32_t value) {
   return __reduce_min_sync(whole_warp, value);
 #else
   for (int step = 1; step < warp_lanes; step *= 2) {
-    value = lesser(value, from_lane(value, lane() ^ step));
+    value = lesser(value, from_partner(value, step));
   }
   return value;
 #endif

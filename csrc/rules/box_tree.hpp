@@ -15,7 +15,19 @@ OCTVOX_HD T squared_length(T x, T y, T z) {
 // How far apart two intervals are, or zero if they meet.
 template <class T>
 OCTVOX_HD T gap(T low, T high, T other_low, T other_high) {
+#ifdef __CUDA_ARCH__
+  return fmax(fmax(low - other_high, other_low - high), T{});  // Half the instructions there.
+#else
   return greater(greater(low - other_high, other_low - high), T{});
+#endif
+}
+
+// From a point to the box whose sides are low_of(axis) and high_of(axis).
+template <class T, class LowOf, class HighOf>
+OCTVOX_HD T squared_to_box(const T* point, LowOf low_of, HighOf high_of) {
+  T gaps[3];
+  for (int a = 0; a < 3; ++a) gaps[a] = gap<T>(low_of(a), high_of(a), point[a], point[a]);
+  return squared_length(gaps[0], gaps[1], gaps[2]);
 }
 
 // The finite points come first, by axis. `rows` goes on past them with the other rows.
@@ -51,14 +63,15 @@ struct BoxTree {
   OCTVOX_HD int32_t root() const { return nodes - 1; }
   OCTVOX_HD const T* low(int a) const { return boxes + a * stride(); }
   OCTVOX_HD const T* high(int a) const { return boxes + (3 + a) * stride(); }
-  OCTVOX_HD int32_t begin(int32_t node) const { return links[node]; }
-  OCTVOX_HD int32_t end(int32_t node) const { return links[stride() + node]; }
+  OCTVOX_HD const int32_t* begins() const { return links; }
+  OCTVOX_HD const int32_t* ends() const { return links + stride(); }
+  OCTVOX_HD int32_t begin(int32_t node) const { return begins()[node]; }
+  OCTVOX_HD int32_t end(int32_t node) const { return ends()[node]; }
   OCTVOX_HD const int32_t* least_rows() const { return links + 2 * stride(); }
 
   OCTVOX_HD T squared_distance(int32_t node, const T* to) const {
-    T gaps[3];
-    for (int a = 0; a < 3; ++a) gaps[a] = gap(low(a)[node], high(a)[node], to[a], to[a]);
-    return squared_length(gaps[0], gaps[1], gaps[2]);
+    return squared_to_box(
+        to, [&](int a) { return low(a)[node]; }, [&](int a) { return high(a)[node]; });
   }
 };
 

@@ -147,6 +147,10 @@ inline unsigned __shfl_sync(unsigned, unsigned word, unsigned lane) {
   return octvox::checking::Block::exchange(word)[lane % 32];
 }
 
+inline unsigned __shfl_xor_sync(unsigned lanes, unsigned word, unsigned bits) {
+  return __shfl_sync(lanes, word, threadIdx.x ^ bits);
+}
+
 inline unsigned __ballot_sync(unsigned, bool vote) {
   const auto& votes = octvox::checking::Block::exchange(vote);
   unsigned bits = 0;

@@ -66,8 +66,7 @@ __global__ void adding_kernel(const std::string* fault, unsigned* totals) {
   __syncthreads();
   unsigned sum = threadIdx.x;
   for (int step = 16; step > 0; step /= 2) {
-    if (*fault != "shuffle in a branch" || threadIdx.x % 2)
-      sum += cuda::from_lane(sum, cuda::lane() ^ step);
+    if (*fault != "shuffle in a branch" || threadIdx.x % 2) sum += __shfl_xor_sync(~0u, sum, step);
   }
   halves[warp] = sum;
   if (*fault != "no barrier" && (*fault != "barrier in a branch" || warp == 0)) __syncthreads();

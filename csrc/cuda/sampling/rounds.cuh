@@ -23,9 +23,7 @@ struct Run {
   int32_t rows[run_length];
 
   __device__ T squared_distance(const T* to) const {
-    T gaps[3];
-    for (int a = 0; a < 3; ++a) gaps[a] = gap(low[a], high[a], to[a], to[a]);
-    return squared_length(gaps[0], gaps[1], gaps[2]);
+    return squared_to_box(to, [&](int a) { return low[a]; }, [&](int a) { return high[a]; });
   }
 };
 

@@ -32,19 +32,19 @@ struct QueryShares {
 
 // Each walk finds a warp's worth of neighbours. Queries that want over `most` are left alone.
 template <class T, bool by_row, bool by_position>
-__global__ void __launch_bounds__(search_threads)
-    neighbours_kernel(const Search<T> search, const Slots<T> slots, QueryShares shares, int most) {
+__global__ void __launch_bounds__(search_threads, 8)
+    neighbours_kernel(const Search<T> search, const SearchArrays<T> arrays, const Slots<T> slots,
+                      QueryShares shares, int most) {
   shares.for_own([&](int32_t position) {
     const int64_t query = search.query_at(position, slots), begin = slots.begin_of(query);
     if (slots.size_of(query) > most) return;
     const auto k = static_cast<int>(slots.size_of(query));
-    WarpList<T, by_row, by_position> list(search);
+    WarpList<T, by_row, by_position> list(search.wanted.farthest);
     for (int found = 0; found < k; found += warp_lanes) {
-      const bool may_have_more = list.is_full();
-      list.begin_next(lesser(k - found, int{warp_lanes}));
-      if (may_have_more) WarpWalk(search, position, list).run();
+      if (list.begin_next(lesser(k - found, int{warp_lanes})))
+        WarpWalk(arrays, position, list).run();
       if (const int slot = found + lane(); slot < k) {
-        slots.distances[begin + slot] = static_cast<T>(sqrt(list.own().squared));
+        slots.distances[begin + slot] = static_cast<T>(sqrt(list.own().squared()));
         slots.indices[begin + slot] = list.own().row() == INT32_MAX ? -1 : list.own().index();
       }
     }
@@ -59,16 +59,17 @@ struct BallCount {
 
   __device__ bool is_open(T squared, int32_t) const { return squared <= farthest; }
 
-  __device__ void visit(bool exists, T squared, int32_t) {
+  __device__ void visit(bool exists, T squared, int32_t, int32_t) {
     count += __popc(lanes_where(exists && squared <= farthest));
   }
 };
 
 template <class T>
-__global__ void count_kernel(const Search<T> search, QueryShares shares, int32_t* counts) {
+__global__ void count_kernel(const Search<T> search, const SearchArrays<T> arrays,
+                             QueryShares shares, int32_t* counts) {
   shares.for_own([&](int32_t position) {
     BallCount<T> ball{search.wanted.farthest};
-    WarpWalk(search, position, ball).run();
+    WarpWalk(arrays, position, ball).run();
     if (lane() == 0) counts[search.queries.rows[position]] = ball.count;
   });
 }
@@ -81,7 +82,8 @@ void find_neighbours(Device& device, const Search<T>& search, const Slots<T>& sl
   const auto kernel = slots.by_position      ? neighbours_kernel<T, false, true>
                       : search.wanted.by_row ? neighbours_kernel<T, true, false>
                                              : neighbours_kernel<T, false, false>;
-  device.launch(kernel, shares.blocks(), search_threads, search, slots, shares, most);
+  device.launch(kernel, shares.blocks(), search_threads, search, SearchArrays(search), slots,
+                shares, most);
   if (slots.offsets ? search.tree.points.count <= most : slots.k <= most) return;
   const int64_t queries = search.end - search.first;
   const auto is_left = [=] OCTVOX_HD(int64_t i) {
@@ -97,7 +99,8 @@ void find_neighbours(Device& device, const Search<T>& search, const Slots<T>& sl
 template <class Device, class T>
 void count_neighbours(Device& device, const Search<T>& search, int32_t* counts) {
   const QueryShares shares(search, Device::most_threads);
-  device.launch(count_kernel<T>, shares.blocks(), search_threads, search, shares, counts);
+  device.launch(count_kernel<T>, shares.blocks(), search_threads, search, SearchArrays(search),
+                shares, counts);
 }
 
 }  // namespace octvox::cuda

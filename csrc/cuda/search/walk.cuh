@@ -6,17 +6,41 @@
 
 namespace octvox::cuda {
 
+// The rows of a search's arrays, found once on the host. An address is then one instruction.
+template <class T>
+struct SearchArrays {
+  const T *low[3], *high[3], *points[3], *queries[3];
+  const int32_t *begins, *ends, *least_rows, *rows;
+  int32_t root, leaves, count;
+  bool are_own_queries;
+
+  explicit SearchArrays(const Search<T>& search)
+      : begins(search.tree.begins()),
+        ends(search.tree.ends()),
+        least_rows(search.tree.least_rows()),
+        rows(search.tree.points.rows),
+        root(search.tree.root()),
+        leaves(search.tree.leaves),
+        count(static_cast<int32_t>(search.tree.points.count)),
+        are_own_queries(search.queries.rows == rows) {
+    for (int a = 0; a < 3; ++a) {
+      low[a] = search.tree.low(a), high[a] = search.tree.high(a);
+      points[a] = search.tree.points.axis(a), queries[a] = search.queries.axis(a);
+    }
+  }
+};
+
 // A Visitor has
 //   by_row                                   whether rows count before distances
 //   is_open(squared distance, row)           whether such a point could still be wanted
-//   visit(exists, squared distance, position)   called by every lane; no point comes twice
+//   visit(exists, squared distance, row, position)   called by every lane; no point comes twice
 template <class T, class Visitor>
 class WarpWalk {
  public:
-  __device__ WarpWalk(const Search<T>& search, int32_t query, Visitor& visitor)
-      : tree_(search.tree), visitor_(visitor) {
-    for (int a = 0; a < 3; ++a) at_[a] = search.queries.axis(a)[query];
-    if (search.queries.rows == tree_.points.rows) seed_around(query);
+  __device__ WarpWalk(const SearchArrays<T>& tree, int32_t query, Visitor& visitor)
+      : tree_(tree), visitor_(visitor) {
+    for (int a = 0; a < 3; ++a) at_[a] = tree.queries[a][query];
+    if (tree.are_own_queries) seed_around(query);
   }
 
   // Goes to the most promising child first. Lane d remembers the d-th node to come back to.
@@ -26,12 +50,15 @@ class WarpWalk {
       unsigned children;
     };
     if (is_nan(at_[0])) return;
-    Stop here{tree_.root(), whole_warp}, remembered = here;
+    Stop here{tree_.root, whole_warp}, remembered = here;
     for (int stops = 0;;) {
-      const int32_t begin = tree_.begin(here.node), end = tree_.end(here.node);
+      const int32_t begin = tree_.begins[here.node], end = tree_.ends[here.node];
       const int32_t number = lesser(begin + lane(), end - 1);
-      const Child child{begin + lane() < end && (here.children >> lane() & 1),
-                        tree_.squared_distance(number, at_), tree_.least_rows()[number]};
+      const Child child{static_cast<bool>((begin + lane() < end) & here.children >> lane()),
+                        squared_to_box(
+                            at_, [&](int a) { return tree_.low[a][number]; },
+                            [&](int a) { return tree_.high[a][number]; }),
+                        tree_.least_rows[number]};
       const unsigned open = lanes_where(is_open(child));
       if (open != 0 && begin >= tree_.leaves) {
         const int best = best_of(child, open);
@@ -73,21 +100,21 @@ class WarpWalk {
   // Sibling leaves lie side by side, so a step takes a whole warp of points from the first open
   // one.
   __device__ void visit_leaves(const Child& leaf, int32_t number, unsigned open) {
-    const int32_t begin = tree_.begin(number), end = tree_.end(number);
+    const int32_t begin = tree_.begins[number], end = tree_.ends[number];
     if (seed_ < 0) seed_around(from_lane(begin + (end - begin) / 2, best_of(leaf, open)));
     const int32_t last_end = from_lane(end, warp_lanes - 1);
-    const bool is_seen = is_seed(begin) && is_seed(end - 1);
-    for (int64_t done = 0; (open = lanes_where(!is_seen & (end > done) & is_open(leaf))) != 0;) {
-      const auto first = greater(static_cast<int32_t>(done), from_lane(begin, first_lane(open)));
+    const bool is_seen = is_seed(begin) & is_seed(end - 1);
+    for (int32_t done = 0; (open = lanes_where(!is_seen & (end > done) & is_open(leaf))) != 0;) {
+      const int32_t first = greater(done, from_lane(begin, first_lane(open)));
       const int32_t position = first + lesser(lane(), last_end - 1 - first);
       visit(position - first == lane() && !is_seed(position), position);
-      done = int64_t{first} + warp_lanes;
+      done = first + lesser(int{warp_lanes}, last_end - first);
     }
   }
 
   // The points beside a near one give a good first bound. The walk then leaves them out.
   __device__ void seed_around(int32_t position) {
-    const auto count = static_cast<int32_t>(tree_.points.count);
+    const int32_t count = tree_.count;
     seed_ = greater(lesser(position - warp_lanes / 2, count - warp_lanes), 0);
     visit(lane() < count, lesser(seed_ + lane(), count - 1));
   }
@@ -97,10 +124,12 @@ class WarpWalk {
   }
 
   __device__ void visit(bool exists, int32_t position) {
-    visitor_.visit(exists, tree_.points.squared_distance(position, at_), position);
+    const auto offset = [&](int a) { return tree_.points[a][position] - at_[a]; };
+    visitor_.visit(exists, squared_length(offset(0), offset(1), offset(2)), tree_.rows[position],
+                   position);
   }
 
-  const BoxTree<T>& tree_;
+  const SearchArrays<T>& tree_;
   Visitor& visitor_;
   T at_[3];
   int32_t seed_ = -1;

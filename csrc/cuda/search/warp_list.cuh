@@ -9,24 +9,20 @@ namespace octvox::cuda {
 // Each word costs a shuffle at every step, so the position comes along only if it is wanted.
 template <class T, bool by_position>
 struct Neighbour {
-  T squared;
+  Words<T> distance;  // As words, which leave no padding to be shuffled too.
   int32_t labels[1 + by_position];
 
   __device__ static Neighbour of(T squared, int32_t row, int32_t position) {
-    Neighbour neighbour{squared, {row}};
+    Neighbour neighbour{Words<T>::of(squared), {row}};
     if constexpr (by_position) neighbour.labels[1] = position;
     return neighbour;
   }
 
   __device__ static Neighbour none() { return of(top_of<T>, INT32_MAX, 0); }
 
+  __device__ T squared() const { return distance.value(); }
   __device__ int32_t row() const { return labels[0]; }
   __device__ int32_t index() const { return labels[by_position]; }
-
-  __device__ Neighbour in_lane(int source) const {
-    return of(from_lane(squared, source), from_lane(labels[0], source),
-              by_position ? from_lane(index(), source) : 0);
-  }
 };
 
 template <class T, bool rows_first, bool by_position>
@@ -35,42 +31,56 @@ class WarpList {
   using Entry = Neighbour<T, by_position>;
   static constexpr bool by_row = rows_first;
 
-  __device__ explicit WarpList(const Search<T>& search)
-      : wanted_{search.wanted.farthest, by_row}, rows_(search.tree.points.rows) {}
+  __device__ explicit WarpList(T farthest) : farthest_(farthest) {}
 
-  // Starts on the next `size` neighbours, after those that it held.
-  __device__ void begin_next(int size) {
-    passed_ = worst_, own_ = worst_ = Entry::none(), size_ = size;
+  // Starts on the next `size` neighbours, after those that it held. False if there can be none.
+  __device__ bool begin_next(int size) {
+    const bool is_first = size_ == 0, was_full = worst_.row() != INT32_MAX;
+    least_rank_ = is_first ? 0 : rank_of(worst_) + 1;
+    own_ = worst_ = Entry::none(), size_ = size;
+    return is_first || was_full;
   }
 
   __device__ const Entry& own() const { return own_; }
-  __device__ bool is_full() const { return worst_.row() != INT32_MAX; }
 
   __device__ bool is_open(T squared, int32_t row) const {
-    return (squared <= wanted_.farthest) &
-           wanted_.precedes(squared, row, worst_.squared, worst_.row());
+    return (squared <= farthest_) & precedes(Entry::of(squared, row, 0), worst_);
   }
 
-  __device__ void visit(bool exists, T squared, int32_t position) {
-    const Entry offer = Entry::of(squared, rows_[position], position);
-    const bool is_better = exists & is_open(squared, offer.row()) & precedes(passed_, offer);
+  __device__ void visit(bool exists, T squared, int32_t row, int32_t position) {
+    const Entry offer = Entry::of(squared, row, position);
+    const bool is_better = exists & is_open(squared, row) & (rank_of(offer) >= least_rank_);
     unsigned better = lanes_where(is_better);
     if (better == 0) return;
-    if (__popc(better) > 10) {
+    if (__popc(better) > 8) {
       merge(is_better ? offer : Entry::none());
     } else {
-      for (; better != 0; better &= better - 1) insert(offer.in_lane(first_lane(better)));
+      for (; better != 0; better &= better - 1) insert(from_lane(offer, first_lane(better)));
     }
-    worst_ = own_.in_lane(size_ - 1);
+    worst_ = from_lane(own_, size_ - 1);
   }
 
  private:
-  __device__ bool precedes(const Entry& one, const Entry& other) const {
-    return wanted_.precedes(one.squared, one.row(), other.squared, other.row());
+  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  using Rank = std::conditional_t<by_row, uint32_t,
+                                  std::conditional_t<sizeof(T) == 4, uint64_t, __uint128_t>>;
+
+  // Wanted::precedes as one integer, which compares in far fewer instructions.
+  __device__ static Rank rank_of(const Entry& entry) {
+    const auto row = static_cast<uint32_t>(entry.row());
+    if constexpr (by_row) {
+      return row;
+    } else {
+      return Rank{bits_as<Bits>(entry.distance)} << 8 * sizeof(T) | row;
+    }
+  }
+
+  __device__ static bool precedes(const Entry& one, const Entry& other) {
+    return rank_of(one) < rank_of(other);
   }
 
   __device__ void insert(const Entry& entry) {
-    const Entry before = own_.in_lane(lane() - 1);
+    const Entry before = from_lane(own_, lane() - 1);
     const bool follows_before = (lane() == 0) | precedes(before, entry);
     if (precedes(entry, own_)) own_ = follows_before ? entry : before;
   }
@@ -79,25 +89,29 @@ class WarpList {
   // are then the best of all, in a bitonic order.
   __device__ void merge(Entry offer) {
     OCTVOX_UNROLL
-    for (int span = 2; span <= warp_lanes; span *= 2) {
-      offer = order_bitonic(offer, span, (lane() & span) != 0);
+    for (int half = 1; half < warp_lanes; half *= 2) {
+      offer = order_bitonic(order_pairs(offer, 2 * half - 1, half, false), half, false);
     }
     own_ = order_bitonic(precedes(offer, own_) ? offer : own_, warp_lanes, true);
   }
 
-  __device__ Entry order_bitonic(Entry entry, int span, bool best_first) const {
+  __device__ static Entry order_bitonic(Entry entry, int span, bool best_first) {
     OCTVOX_UNROLL
-    for (int step = span / 2; step > 0; step /= 2) {
-      const Entry other = entry.in_lane(lane() ^ step);
-      const bool takes_better = ((lane() & step) == 0) == best_first;
-      if (precedes(other, entry) == takes_better) entry = other;
-    }
+    for (int step = span / 2; step > 0; step /= 2)
+      entry = order_pairs(entry, step, step, best_first);
     return entry;
   }
 
-  Wanted<T> wanted_;
-  const int32_t* rows_;
-  Entry own_, passed_, worst_ = Entry::of(-1, -1, 0);
+  // Partners differ in the bits of `flipped`, of which `highest` says who comes second.
+  __device__ static Entry order_pairs(Entry entry, int flipped, int highest, bool best_first) {
+    const Entry other = from_partner(entry, flipped);
+    const bool takes_better = ((lane() & highest) == 0) == best_first;
+    return precedes(other, entry) == takes_better ? other : entry;
+  }
+
+  T farthest_;
+  Entry own_ = Entry::none(), worst_ = own_;
+  Rank least_rank_ = 0;
   int size_ = 0;
 };
 
