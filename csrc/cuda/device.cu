@@ -33,7 +33,7 @@ void Gpu::sort_in_place(Buffer<uint64_t>& entries, int low_bit, int high_bit) {
   });
 }
 
-void Gpu::sort_segments(Buffer<uint64_t>& words, const Segments& segments, int /*low_bit*/) {
+void Gpu::sort_in_blocks(Buffer<uint64_t>& words, const Segments& segments) {
   with_spare(words, [&](void* scratch, std::size_t& bytes, cub::DoubleBuffer<uint64_t>& keys) {
     return cub::DeviceSegmentedSort::SortKeys(scratch, bytes, keys, static_cast<int>(words.size),
                                               static_cast<int>(segments.count), segments.starts,

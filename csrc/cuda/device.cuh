@@ -127,7 +127,7 @@ class Gpu {
   }
 
   void sort_in_place(Buffer<uint64_t>& entries, int low_bit, int high_bit);
-  void sort_segments(Buffer<uint64_t>& words, const Segments& segments, int low_bit = 0);
+  void sort_in_blocks(Buffer<uint64_t>& words, const Segments& segments);
 
  private:
   static constexpr std::size_t mailbox_bytes = 64;

@@ -2,12 +2,13 @@
 //
 // A Device supplies the following, and all the rest is built on them, so the tests run this very
 // code with no GPU.
-//   allocate, for_each, select, sort_segments   as an executor has them
+//   allocate, for_each, select   as an executor has them
 //   most_threads                   in a block; tables, chunks and thresholds grow with it
 //   launch(kernel, blocks, threads, arguments...)   which does nothing for no blocks
 //   upload(vector), download(buffer)
 //   mailbox<T>(), wait_for(mailbox)   where a kernel may leave one value for the host
-//   exclusive_sum(buffer), sort_in_place(buffer, low_bit, high_bit)
+//   exclusive_sum(buffer), sort_in_place(buffer, low_bit, high_bit), sort_in_blocks(buffer,
+//   segments)
 #pragma once
 
 #include <vector>
@@ -20,6 +21,7 @@
 #include "cuda/search/search.cuh"
 #include "cuda/search/small_trees.cuh"
 #include "cuda/segment_fold.cuh"
+#include "cuda/segment_sort.hpp"
 #include "cuda/tree_fold.hpp"
 
 namespace octvox::cuda {
@@ -103,6 +105,10 @@ class Executor : public Device {
     this->for_each(count, [=] OCTVOX_HD(int64_t i) { entries[i] = entry_of(i); });
     this->sort_in_place(result, low_bit, high_bit);
     return result;
+  }
+
+  void sort_segments(Buffer<uint64_t>& words, const Segments& segments, int low_bit = 0) {
+    cuda::sort_segments(*this, words, segments, low_bit);
   }
 
   template <class F>

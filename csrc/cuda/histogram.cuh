@@ -11,7 +11,7 @@ __global__ void table_kernel(int64_t count, const KeyOf key_of, uint32_t bins, u
   __shared__ uint32_t table[words];
   for (uint32_t bin = threadIdx.x; bin < bins; bin += blockDim.x) table[bin] = 0;
   __syncthreads();
-  OCTVOX_UNROLL_BY_FOUR
+  OCTVOX_NO_UNROLL
   for (int64_t i = thread_in_grid(); i < count; i += threads_in_grid()) {
     atomicAdd(table + key_of(i), 1u);
   }

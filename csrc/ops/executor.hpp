@@ -14,7 +14,8 @@
 //   histogram(n, key_of, bins)            Buffer<uint32_t>
 //   sort(n, entry_of, low_bit, high_bit)  Buffer<uint64_t>, stable, on those bits alone
 //   sort_segments(buffer, segments, bit)  each segment ascending; words that agree from that
-//                                         bit up, if one is given, ascend already
+//                                         bit up, if one is given, ascend already; any after
+//                                         the last segment may be lost
 //   for_each_member(segments, f)          f(segment, position)
 //   fold_segments(segments, row_of, r)    a reducer over each segment's rows
 //   fold_table(n, voxel_of, voxels, r)    the same without sorting; returns false to decline

@@ -106,7 +106,8 @@ template <class Executor, class T>
 void count_by_row(Executor& executor, Search<T> search, int64_t most, int32_t* counts) {
   executor.for_each(search.queries.row_count, [=] OCTVOX_HD(int64_t row) { counts[row] = 0; });
   const int64_t end = search.end;
-  const int64_t step = greater<int64_t>(1024, most / greater<int64_t>(search.tree.points.count, 1));
+  constexpr int64_t least_step = Executor::scratch_elements / 512;
+  const int64_t step = greater(least_step, most / greater<int64_t>(search.tree.points.count, 1));
   for (int64_t total = 0; search.first < end && total <= most; search.first = search.end) {
     search.end = lesser(end, search.first + step);
     executor.count_neighbours(search, counts);

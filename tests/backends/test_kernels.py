@@ -65,6 +65,22 @@ def test_voxels_of_every_length(most_threads, rng):
     assert_agree(found, expected)
 
 
+@pytest.mark.parametrize("crowds", [1, 3])
+@pytest.mark.parametrize("values", [[7.0], [1.0, 2.0, 3.0], [-1e300, 5e-324, 0.1, np.nan]], ids=len)
+def test_modes_of_crowded_voxels(most_threads, rng, crowds, values):
+    cells = rng.permutation(np.arange(crowds).repeat(10 * most_threads))
+    options = {"features": {"f": rng.choice(values, len(cells))}, "reduce": "mode"}
+    assert_same_grid(*on_both(octvox.voxelize, cells[:, None] * (1, 0, 0), voxel_size=1, **options))
+
+
+def test_a_stray_that_puts_all_other_points_in_one_cell(most_threads):
+    points = make("blob", 12 * most_threads)
+    points[5], points[9] = 3e4, np.nan
+    found, expected = on_both(octvox.build_octree, points, leaf_size=4)
+    assert_array_equal(found.order, expected.order)
+    assert_array_equal(found.leaves.coords, expected.leaves.coords)
+
+
 @pytest.mark.parametrize(
     "placement", [{"resolution": 2}, {"voxel_size": 1e-7}, {"resolution": 9, "bounds": (-1, 1)}]
 )

@@ -121,7 +121,7 @@ class Device {
                      [&](uint64_t a, uint64_t b) { return a >> low_bit < b >> low_bit; });
   }
 
-  void sort_segments(Buffer<uint64_t>& words, const Segments& segments, int /*low_bit*/ = 0) {
+  void sort_in_blocks(Buffer<uint64_t>& words, const Segments& segments) {
     move_elsewhere(words);
     for_each(segments.count, [&](int64_t s) {
       std::sort(words.data + segments.begin_of(s), words.data + segments.end_of(s));

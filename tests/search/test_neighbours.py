@@ -53,8 +53,9 @@ def test_any_small_search(points, queries, k, radius, order):
 
 
 @pytest.mark.parametrize("kind", ["blob", "lattice", "strays", "nested", "sphere"])
-def test_a_deep_tree(kind):
-    points = make(kind, 30_000, np.float32)
+def test_a_deep_tree(kind, request):
+    is_emulated = "checked" in request.node.name  # A fibre for each lane makes queries slow.
+    points = make(kind, 6_000 if is_emulated else 30_000, np.float32)
     rows = np.arange(0, len(points), 500)
     found = [array[rows] for array in knn(points, points, 9)]
     assert_same(found, reference.neighbours(points, points[rows], 9))
