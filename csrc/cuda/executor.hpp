@@ -2,13 +2,14 @@
 //
 // A Device supplies the following, and all the rest is built on them, so the tests run this very
 // code with no GPU.
-//   allocate, for_each, select   as an executor has them
-//   most_threads                   in a block; tables, chunks and thresholds grow with it
-//   launch(kernel, blocks, threads, arguments...)   which does nothing for no blocks
+//   most_threads                       in a block; tables, chunks and thresholds grow with it
+//   allocate, for_each, select         as an executor has them
+//   launch(kernel, blocks, threads, *) does nothing for no blocks
 //   upload(vector), download(buffer)
-//   mailbox<T>(), wait_for(mailbox)   where a kernel may leave one value for the host
-//   exclusive_sum(buffer), sort_in_place(buffer, low_bit, high_bit), sort_in_blocks(buffer,
-//   segments)
+//   mailbox<T>(), wait_for(mailbox)    where a kernel may leave one value for the host
+//   exclusive_sum(buffer)
+//   sort_in_place(buffer, low, high)   stable, on those bits alone
+//   sort_in_blocks(buffer, segments)   each segment, on all bits
 #pragma once
 
 #include <vector>

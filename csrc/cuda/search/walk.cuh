@@ -31,9 +31,9 @@ struct SearchArrays {
 };
 
 // A Visitor has
-//   by_row                                   whether rows count before distances
-//   is_open(squared distance, row)           whether such a point could still be wanted
-//   visit(exists, squared distance, row, position)   called by every lane; no point comes twice
+//   by_row                                 whether rows count before distances
+//   is_open(squared, row)                  whether such a point could still be wanted
+//   visit(exists, squared, row, position)  called by every lane; no point comes twice
 template <class T, class Visitor>
 class WarpWalk {
  public:
@@ -54,11 +54,8 @@ class WarpWalk {
     for (int stops = 0;;) {
       const int32_t begin = tree_.begins[here.node], end = tree_.ends[here.node];
       const int32_t number = lesser(begin + lane(), end - 1);
-      const Child child{static_cast<bool>((begin + lane() < end) & here.children >> lane()),
-                        squared_to_box(
-                            at_, [&](int a) { return tree_.low[a][number]; },
-                            [&](int a) { return tree_.high[a][number]; }),
-                        tree_.least_rows[number]};
+      const bool is_left = (begin + lane() < end) & here.children >> lane();
+      const Child child{is_left, squared_to(number), tree_.least_rows[number]};
       const unsigned open = lanes_where(is_open(child));
       if (open != 0 && begin >= tree_.leaves) {
         const int best = best_of(child, open);
@@ -81,6 +78,12 @@ class WarpWalk {
     int32_t least_row;
   };
 
+  __device__ T squared_to(int32_t node) const {
+    const auto low_of = [&](int a) { return tree_.low[a][node]; };
+    const auto high_of = [&](int a) { return tree_.high[a][node]; };
+    return squared_to_box(at_, low_of, high_of);
+  }
+
   __device__ bool is_open(const Child& child) const {
     return child.is_left & visitor_.is_open(child.squared, child.least_row);
   }
@@ -97,13 +100,12 @@ class WarpWalk {
     return first_lane(lanes_where(row == least_in_warp(row)));
   }
 
-  // Sibling leaves lie side by side, so a step takes a whole warp of points from the first open
-  // one.
+  // Sibling leaves lie side by side, so a step takes 32 points from the first open one on.
   __device__ void visit_leaves(const Child& leaf, int32_t number, unsigned open) {
     const int32_t begin = tree_.begins[number], end = tree_.ends[number];
     if (seed_ < 0) seed_around(from_lane(begin + (end - begin) / 2, best_of(leaf, open)));
     const int32_t last_end = from_lane(end, warp_lanes - 1);
-    const bool is_seen = is_seed(begin) & is_seed(end - 1);
+    const bool is_seen = is_seed(begin) && is_seed(end - 1);
     for (int32_t done = 0; (open = lanes_where(!is_seen & (end > done) & is_open(leaf))) != 0;) {
       const int32_t first = greater(done, from_lane(begin, first_lane(open)));
       const int32_t position = first + lesser(lane(), last_end - 1 - first);

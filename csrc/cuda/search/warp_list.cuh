@@ -49,7 +49,8 @@ class WarpList {
 
   __device__ void visit(bool exists, T squared, int32_t row, int32_t position) {
     const Entry offer = Entry::of(squared, row, position);
-    const bool is_better = exists & is_open(squared, row) & (rank_of(offer) >= least_rank_);
+    const bool is_wanted = is_open(squared, row), is_new = rank_of(offer) >= least_rank_;
+    const bool is_better = exists & is_wanted & is_new;
     unsigned better = lanes_where(is_better);
     if (better == 0) return;
     if (__popc(better) > 8) {
@@ -81,7 +82,7 @@ class WarpList {
 
   __device__ void insert(const Entry& entry) {
     const Entry before = from_lane(own_, lane() - 1);
-    const bool follows_before = (lane() == 0) | precedes(before, entry);
+    const bool follows_before = precedes(before, entry) || lane() == 0;
     if (precedes(entry, own_)) own_ = follows_before ? entry : before;
   }
 
@@ -97,8 +98,9 @@ class WarpList {
 
   __device__ static Entry order_bitonic(Entry entry, int span, bool best_first) {
     OCTVOX_UNROLL
-    for (int step = span / 2; step > 0; step /= 2)
+    for (int step = span / 2; step > 0; step /= 2) {
       entry = order_pairs(entry, step, step, best_first);
+    }
     return entry;
   }
 
