@@ -18,8 +18,10 @@ from octvox.backends.kernels import Array, SampleJob
 def sample(job: SampleJob, least_squared: float) -> tuple[Array, Array]:
     real = job.points.dtype
     distances, indices = np.full(job.k, np.nan, real), np.full(job.k, -1, np.int32)
+    if not job.starts:
+        return distances, indices
     tree = build_box_tree(job.points, 64)
-    if not job.starts or len(tree.rows) == 0:
+    if len(tree.rows) == 0:
         return distances, indices
     position_of = np.zeros(tree.row_count, np.int32)
     position_of[tree.rows] = np.arange(len(tree.rows))
