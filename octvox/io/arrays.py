@@ -7,7 +7,7 @@ import tokenize
 import numpy as np
 from numpy.lib import format as npy
 
-from octvox.io.cloud import PointCloud, cloud_from_columns
+from octvox.io.cloud import PointCloud, cloud_from_columns, numbered_features
 
 
 def read_npy(path: str) -> PointCloud:
@@ -36,8 +36,7 @@ def read_npy(path: str) -> PointCloud:
     if len(array) == 3 and array.shape[1] > 12:
         raise ValueError(f"its shape {shape} looks like one point a column; save it transposed")
     array = array.astype(dtype.newbyteorder("="), copy=False)
-    extra = {f"column_{i}": array[:, i] for i in range(3, array.shape[1])}
-    return PointCloud(array[:, :3], features=extra)
+    return PointCloud(array[:, :3], features=numbered_features(array, range(3, array.shape[1])))
 
 
 def read_bin(path: str) -> PointCloud:

@@ -59,6 +59,19 @@ def cloud_from_columns(
     return PointCloud(points, normals, features, faces)
 
 
+def numbered_features(table: NDArray[Any], columns: range) -> dict[str, NDArray[Any]]:
+    """Columns that the file gives no meaning."""
+    return {f"column_{i}": table[:, i] for i in columns}
+
+
+def colour_features(channels: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
+    """Three or four columns of no declared type: uint8 if they run to 255, else as they are."""
+    is_bytes = 1 < channels.max() <= 255 and channels.min() >= 0 and not (channels % 1).any()
+    dtype = np.uint8 if is_bytes else np.float64
+    alpha = {"alpha": channels[:, 3].astype(dtype)} if channels.shape[1] == 4 else {}
+    return {"rgb": channels[:, :3].astype(dtype), **alpha}
+
+
 def _take_vectors(
     columns: dict[str, NDArray[Any]], spellings: list[tuple[str, str, str]]
 ) -> NDArray[Any] | None:

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import octvox
+from tests.io.as_saved import AS_SAVED
 from tests.support import data_file
 
 FORMATS = {"ascii": "", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -58,22 +59,14 @@ def test_every_attribute_in_its_own_precision(read, format, faces, triangles):
     assert (None if cloud.faces is None else cloud.faces.tolist()) == triangles
 
 
-AS_SAVED = {
-    "CRLF": lambda text: text.replace(b"\n", b"\r\n"),
-    "CR": lambda text: text.replace(b"\n", b"\r"),
-    "byte-order mark": lambda text: b"\xef\xbb\xbf" + text,
-    "blank lines": lambda text: b"\n" + text.replace(b"\n", b"\n \n"),
-    "tabs": lambda text: text.replace(b" ", b"\t "),
-    "no last newline": bytes.rstrip,
-    "decimal commas": lambda text: text.replace(b".", b","),
+CHANGES = AS_SAVED | {
     "whole floats": lambda text: text.replace(b" 255 ", b" 255.000 "),
     "capital axes": lambda text: text.replace(b" x\n", b" X\n").replace(b"red", b"Red"),
     "capital keywords": lambda text: text.replace(b"ply", b"PLY").replace(b"double", b"DOUBLE"),
-    "Latin-1 comment": lambda text: text.replace(b"yet", b"d\xe9j\xe0"),
 }
 
 
-@pytest.mark.parametrize("change", AS_SAVED.values(), ids=AS_SAVED)
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_text_as_people_save_it(read, change):
     assert_is_the_sample(read("A.PLY", change(ply("ascii", [(0, 1, 2)]))))
 
@@ -105,12 +98,19 @@ def test_the_header_is_not_trusted(read, format):
         (b"\n1.5 ", b"\n", "vertex row 2 .* 9 values where the header calls for 10"),
         (b"\n1.5 ", b"\nabc ", "'z' has a bad value.*abc"),
         (b" 255 1 ", b" 256 1 ", "'red' is uint8, but holds 256"),
-        (b"3 0 1 2", b"3 0 1 5", "refers to vertex 5, but there are 5"),
+        (b"\n1.5 ", b"\n1,500 ", "the comma in '1,500' is ambiguous"),
     ],
 )
 def test_damage_is_named(read, old, new, message):
     with pytest.raises(ValueError, match=message):
         read("a.ply", ply("ascii", [(0, 1, 2)]).replace(old, new))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("index", [5, -1])
+def test_a_face_index_out_of_range(read, format, index):
+    with pytest.raises(ValueError, match=f"refers to vertex {index}, but there are 5"):
+        read("a.ply", ply(format, [(0, 1, index)]))
 
 
 def test_lists_on_vertices(read):

@@ -7,8 +7,10 @@ from numpy.typing import NDArray
 
 from octvox.io.cloud import PointCloud, cloud_from_columns
 from octvox.io.ply.binary import read_binary
-from octvox.io.ply.header import Lists, Table, parse_header
+from octvox.io.ply.header import Table, parse_header
 from octvox.io.ply.text import read_text
+from octvox.io.polygons import fan_triangles
+from octvox.io.text import Lists
 
 
 def read_ply(path: str) -> PointCloud:
@@ -33,19 +35,6 @@ def read_ply(path: str) -> PointCloud:
 
 
 def _triangles(faces: Table, vertices: int) -> NDArray[np.int32] | None:
-    """Each polygon as a fan around its first corner."""
     named = {name.lower(): values for name, values in faces.items()}
     polygons = named.get("vertex_indices", named.get("vertex_index"))
-    if not isinstance(polygons, Lists) or len(polygons.lengths) == 0:
-        return None
-    lengths, corners = polygons
-    valid = (corners >= 0) & (corners < vertices)
-    if not valid.all():
-        raise ValueError(f"a face refers to vertex {corners[~valid][0]}, but there are {vertices}")
-    corners = corners.astype(np.int32)
-    if (lengths == 3).all():
-        return corners.reshape(-1, 3)
-    fan_sizes = np.maximum(lengths - 2, 0)
-    first = np.repeat(np.cumsum(lengths) - lengths, fan_sizes)
-    step = np.arange(len(first)) - np.repeat(np.cumsum(fan_sizes) - fan_sizes, fan_sizes)
-    return np.stack([corners[first], corners[first + step + 1], corners[first + step + 2]], axis=1)
+    return fan_triangles(*polygons, vertices) if isinstance(polygons, Lists) else None

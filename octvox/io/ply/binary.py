@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from octvox.io.ply.header import ByteOrder, Element, Header, Lists, Table
+from octvox.io.ply.header import ByteOrder, Element, Header, Table
+from octvox.io.text import Lists
 
 
 def read_binary(data: bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.io.text import Lists
+
 ByteOrder: TypeAlias = Literal["<", ">"]
 
 _BYTE_ORDERS: dict[str, ByteOrder | None] = {
@@ -46,13 +48,6 @@ class Header(NamedTuple):
     byte_order: ByteOrder | None  # None for text.
     elements: list[Element]
     size: int
-
-
-class Lists(NamedTuple):
-    """A list property: each row's length, and all the items end to end."""
-
-    lengths: NDArray[np.int64]
-    items: NDArray[Any]
 
 
 Table: TypeAlias = dict[str, NDArray[Any] | Lists]

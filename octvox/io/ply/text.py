@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.io.ply.header import Element, Header, Lists, Property, Table
+from octvox.io.ply.header import Element, Header, Property, Table
+from octvox.io.text import Lists, bad_row, decode, filled_lines, with_decimal_points
 
 
 def read_text(data: bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:
-    # Values are parted by blanks, so a comma can only be a decimal mark.
-    lines = list(filter(bytes.strip, data[header.size :].replace(b",", b".").splitlines()))
+    lines = with_decimal_points(filled_lines(decode(data[header.size :])))
     tables = {}
     start = 0
     for element in header.elements:
@@ -27,7 +27,7 @@ def read_text(data: bytes, header: Header, wanted: Container[str]) -> dict[str, 
     return tables
 
 
-def _read_uniform(rows: list[bytes], element: Element) -> Table | None:
+def _read_uniform(rows: list[str], element: Element) -> Table | None:
     """All rows at once, if they are sound and every row's lists are as long as the first's."""
     try:
         first = _split_row(rows[0], element)
@@ -50,17 +50,14 @@ def _read_uniform(rows: list[bytes], element: Element) -> Table | None:
     return table
 
 
-def _read_ragged(rows: list[bytes], element: Element) -> Table:
-    words: list[list[bytes]] = [[] for _ in element.properties]
+def _read_ragged(rows: list[str], element: Element) -> Table:
+    words: list[list[str]] = [[] for _ in element.properties]
     lengths: list[list[int]] = [[] for _ in element.properties]
-    for number, row in enumerate(rows, 1):
+    for index, row in enumerate(rows):
         try:
             parts = _split_row(row, element)
         except ValueError as error:
-            shown = row.decode("utf-8", "replace").strip()[:80]
-            raise ValueError(
-                f"{element.name} row {number} of {element.rows}, {shown!r}, {error}"
-            ) from None
+            raise bad_row(rows, index, element.name, str(error)) from None
         for column, sizes, part in zip(words, lengths, parts, strict=True):
             column.extend(part)
             sizes.append(len(part))
@@ -78,7 +75,7 @@ def _read_ragged(rows: list[bytes], element: Element) -> Table:
     return table
 
 
-def _split_row(row: bytes, element: Element) -> list[list[bytes]]:
+def _split_row(row: str, element: Element) -> list[list[str]]:
     """The words of each property."""
     words = row.split()
     parts = []
@@ -86,7 +83,7 @@ def _split_row(row: bytes, element: Element) -> list[list[bytes]]:
     for item in element.properties:
         length = 1
         if item.length_dtype is not None and at < len(words):
-            if not words[at].isdigit():
+            if not words[at].isdecimal():
                 raise ValueError(f"has no length for its list {item.name!r}")
             length = int(words[at])
             at += 1
@@ -97,7 +94,7 @@ def _split_row(row: bytes, element: Element) -> list[list[bytes]]:
     return parts
 
 
-def _is_whole(row: bytes, element: Element) -> bool:
+def _is_whole(row: str, element: Element) -> bool:
     try:
         _split_row(row, element)
     except ValueError:
