@@ -1,4 +1,4 @@
-"""Reading point clouds from files."""
+"""Reading point clouds and meshes from files."""
 
 import os
 from collections.abc import Callable
@@ -6,7 +6,10 @@ from collections.abc import Callable
 from octvox.io.arrays import read_bin, read_npy
 from octvox.io.cloud import PointCloud
 from octvox.io.las import read_las
+from octvox.io.obj import read_obj
+from octvox.io.off import read_off
 from octvox.io.ply import read_ply
+from octvox.io.stl import read_stl
 
 __all__ = ["PointCloud", "read"]
 
@@ -15,12 +18,15 @@ _READERS: dict[str, Callable[[str], PointCloud]] = {
     ".las": read_las,
     ".laz": read_las,
     ".npy": read_npy,
+    ".obj": read_obj,
+    ".off": read_off,
     ".ply": read_ply,
+    ".stl": read_stl,
 }
 
 
 def read(path: str | os.PathLike[str]) -> PointCloud:
-    """Read a .npy, KITTI or nuScenes .bin, PLY, LAS or LAZ file, in its own precision.
+    """Read a LAS, LAZ, PLY, OBJ, OFF, STL, .npy, or KITTI or nuScenes .bin, in its own precision.
 
     Raises:
         OSError: The file cannot be opened.
