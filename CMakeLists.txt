@@ -57,6 +57,7 @@ octvox_module(_native
   csrc/cpu/morton_keys.cpp
   csrc/cpu/pool.cpp
   csrc/cpu/radix_sort.cpp
+  csrc/cpu/ray_tables.cpp
   csrc/cpu/sampling.cpp
   csrc/cpu/search.cpp
   csrc/cpu/segment_sort.cpp

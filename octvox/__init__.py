@@ -3,6 +3,8 @@
 from octvox.backends import available_backends
 from octvox.backends.threads import get_num_threads, set_num_threads
 from octvox.io import PointCloud, read
+from octvox.lidar import HardVoxels, TracedGrid, hard_voxelize, hard_voxelize_batch, trace_rays
+from octvox.meshes import sample_mesh, sample_mesh_with_faces, voxelize_mesh
 from octvox.neighbours import SearchTree, ball_query, ball_query_all, estimate_normals, knn
 from octvox.octrees import Level, Nodes, Octree, OctreeBatch, build_octree, build_octree_batch
 from octvox.sampling import farthest_point_sample, farthest_point_sample_with_distances
@@ -10,12 +12,14 @@ from octvox.version import __version__
 from octvox.voxels import VoxelBatch, VoxelGrid, voxelize, voxelize_batch
 
 __all__ = [
+    "HardVoxels",
     "Level",
     "Nodes",
     "Octree",
     "OctreeBatch",
     "PointCloud",
     "SearchTree",
+    "TracedGrid",
     "VoxelBatch",
     "VoxelGrid",
     "__version__",
@@ -28,9 +32,15 @@ __all__ = [
     "farthest_point_sample",
     "farthest_point_sample_with_distances",
     "get_num_threads",
+    "hard_voxelize",
+    "hard_voxelize_batch",
     "knn",
     "read",
+    "sample_mesh",
+    "sample_mesh_with_faces",
     "set_num_threads",
+    "trace_rays",
     "voxelize",
     "voxelize_batch",
+    "voxelize_mesh",
 ]

@@ -50,10 +50,10 @@ def as_reals(array: Array, name: str) -> Array:
     return readable(array) if array.dtype.kind == "f" else array.astype(np.float64)
 
 
-def check_rows(array: Array, rows: int, name: str) -> None:
+def check_rows(array: Array, rows: int, name: str, of: str = "points") -> None:
     if array.shape[:1] != (rows,):
         raise ValueError(
-            f"{name} must have a row for each of the {rows} points, but has shape {array.shape}"
+            f"{name} must have a row for each of the {rows} {of}, but has shape {array.shape}"
         )
 
 
@@ -79,8 +79,10 @@ def as_length(value: Any, name: str) -> float:
 
 def as_triple(value: Any, name: str) -> Triple:
     """Three finite floats from one number or three."""
-    if type(value) is float or (type(value) is int and abs(value) < 2**63):
+    if _is_plain(value):
         x = y = z = float(value)
+    elif type(value) in (list, tuple) and len(value) == 3 and all(map(_is_plain, value)):
+        x, y, z = map(float, value)
     else:
         array = as_numbers(value, name)
         if array.shape not in ((), (3,)) or array.dtype.kind == "b":
@@ -106,6 +108,16 @@ def check_fits(size: int, beside: Array, what: str, mend: str = "") -> None:
             f"{what} needs {size:,} bytes ({size / 1e9:.3g} GB), "
             f"and there are {memory / 1e9:.3g} GB in all{mend}"
         )
+
+
+def most_that_fit(bytes_each: int, beside: Array) -> int:
+    """How many rows of a result, with their scratch, the memory where `beside` lives can hold."""
+    return min(memory_beside(beside) // bytes_each, INDEX_LIMIT)
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether it is a number that needs no trip through NumPy."""
+    return type(value) is float or (type(value) is int and abs(value) < 2**63)
 
 
 def _shape_mend(shape: tuple[int, ...], name: str) -> str:

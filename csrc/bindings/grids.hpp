@@ -8,6 +8,18 @@
 
 namespace octvox::bindings {
 
+inline py::tuple wrap_box(const Box& box) {
+  return py::make_tuple(py::make_tuple(box.low[0], box.low[1], box.low[2]),
+                        py::make_tuple(box.high[0], box.high[1], box.high[2]));
+}
+
+template <class Runtime>
+py::tuple wrap_voxels(Runtime& runtime, const Voxels& grid) {
+  return py::make_tuple(wrap_optional(runtime, grid.coords), wrap_optional(runtime, grid.counts),
+                        grid.dropped, wrap_optional(runtime, grid.inverse),
+                        wrap_values(runtime, grid.values));
+}
+
 template <class Runtime>
 py::list bounding_boxes(const py::object& context, const py::list& clouds) {
   Runtime runtime(context);
@@ -17,11 +29,7 @@ py::list bounding_boxes(const py::object& context, const py::list& clouds) {
         const Array points = runtime.array(cloud);
         return std::pair{points, points.rows};
       },
-      [](auto& executor, const Array& points) { return executor.bounding_box(points); },
-      [](const Box& box) {
-        return py::make_tuple(py::make_tuple(box.low[0], box.low[1], box.low[2]),
-                              py::make_tuple(box.high[0], box.high[1], box.high[2]));
-      },
+      [](auto& executor, const Array& points) { return executor.bounding_box(points); }, wrap_box,
       [](auto& executor, const auto& all) { return executor.boxes_together(all); });
 }
 
@@ -38,11 +46,7 @@ py::list voxelize_jobs(const py::object& context, const py::list& jobs) {
                          points.rows};
       },
       [](auto& executor, const VoxelJob& job) { return voxelize(executor, job, job.points); },
-      [&](const Voxels& grid) {
-        return py::make_tuple(
-            wrap_optional(runtime, grid.coords), wrap_optional(runtime, grid.counts), grid.dropped,
-            wrap_optional(runtime, grid.inverse), wrap_values(runtime, grid.values));
-      },
+      [&](const Voxels& grid) { return wrap_voxels(runtime, grid); },
       [](auto& executor, const auto& all) { return executor.voxels_together(all); });
 }
 

@@ -7,6 +7,7 @@
 #include "cpu/memory.hpp"
 #include "cpu/point_kernels.hpp"
 #include "cpu/radix_sort.hpp"
+#include "cpu/ray_tables.hpp"
 #include "cpu/sampling.hpp"
 #include "cpu/scan.hpp"
 #include "cpu/search.hpp"
@@ -122,6 +123,10 @@ class Executor {
   bool fold_table(int64_t rows, const TableVoxels& voxel_of, int64_t voxels,
                   const Reducer& reducer) {
     return cpu::fold_table(team_, rows, voxel_of, voxels, reducer);
+  }
+
+  bool visit_in_tables(const Rays& rays, int64_t most_cells, std::optional<Visits>& visits) {
+    return cpu::visit_in_tables(team_, rays, most_cells, visits);
   }
 
   template <class Reducer>

@@ -136,9 +136,4 @@ V least_among(const LaneOf<V>* values) {
   return -greatest_lane(-least);
 }
 
-template <class Word, class F>
-void for_each_bit(Word bits, const F& f) {
-  for (; bits != 0; bits &= bits - 1) f(std::countr_zero(bits));
-}
-
 }  // namespace octvox::cpu

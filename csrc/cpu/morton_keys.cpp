@@ -18,8 +18,8 @@ void fill_entries(const MortonEntries source, int64_t first, int64_t count,
     for (int a = 0; a < 3; ++a) {
       const LatticeAxis axis = keys.lattice.axes[a];
       for (int64_t i = 0; i < rows; ++i) {
-        const double value = columns[a][i], place = (value - axis.start) / axis.size;
-        // Truncating after the clamp is the floor. Minus one marks a value outside.
+        const double value = columns[a][i], place = axis.unclamped_cell(value);
+        // Minus one marks a value outside.
         const double cell = lesser(greater(place, 0.0), axis.cells - 1.0);
         cells[a][i] = static_cast<int32_t>(axis.contains(value) ? cell : -1.0);
       }

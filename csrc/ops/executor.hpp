@@ -21,6 +21,7 @@
 //   fold_table(n, voxel_of, voxels, r)    the same without sorting; returns false to decline
 //   fold_tree(tree, r)                    a reducer over the rows of each node of an octree
 //   fold_means(tree, means)               optional: centroids and normals in one go
+//   visit_in_tables(rays, most, visits)   optional: rays' cells without sorting; may decline
 //   for_each_cloud(sizes, f)              f(executor, i), on the host
 //   boxes_together(clouds), voxels_together(jobs), octrees_together(jobs),
 //   trees_together<T>(clouds)

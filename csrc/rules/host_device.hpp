@@ -28,6 +28,9 @@
 #define OCTVOX_NO_UNROLL
 #endif
 
+// For a path so seldom taken that its code should stay out of the loop around it.
+#define OCTVOX_RARE __attribute__((noinline))
+
 namespace octvox {
 
 using std::int32_t;
@@ -79,6 +82,37 @@ OCTVOX_HD inline int bit_width(uint64_t value) {
   return 64 - __clzll(value);
 #else
   return static_cast<int>(std::bit_width(value));
+#endif
+}
+
+OCTVOX_HD inline int count_bits(uint64_t value) {
+#ifdef __CUDA_ARCH__
+  return __popcll(value);
+#else
+  return std::popcount(value);
+#endif
+}
+
+// The value is not zero.
+OCTVOX_HD inline int lowest_bit(uint64_t value) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(value) - 1;
+#else
+  return std::countr_zero(value);
+#endif
+}
+
+template <class F>
+OCTVOX_HD void for_each_bit(uint64_t bits, const F& f) {
+  for (; bits != 0; bits &= bits - 1) f(lowest_bit(bits));
+}
+
+// For a place where several threads may store the same value at once.
+OCTVOX_HD inline void store_shared(int32_t* place, int32_t value) {
+#ifdef __CUDA_ARCH__
+  *static_cast<volatile int32_t*>(place) = value;
+#else
+  __atomic_store_n(place, value, __ATOMIC_RELAXED);
 #endif
 }
 

@@ -28,6 +28,15 @@ struct LatticeAxis {
   OCTVOX_HD uint64_t cell(double value) const {
     return as_integer(lesser(greater(unclamped_cell(value), 0.0), cells - 1.0));
   }
+
+  // A value in units of cells, with the offset still on, since taking it off would round.
+  // Nothing inside is rounded to outside, and no product of three places underflows.
+  OCTVOX_HD double place(double value) const {
+    double quotient = (value - start) / size;
+    if (contains(value)) quotient = lesser(quotient, offset + cells);
+    if (contains(value)) quotient = greater(quotient, offset);
+    return (quotient != 0) & (fabs(quotient) < 0x1p-200) ? copysign(0x1p-200, quotient) : quotient;
+  }
 };
 
 struct Lattice {

@@ -5,6 +5,7 @@ the receiving side's stream wait for the giving side's, both ways.
 """
 
 import contextlib
+import functools
 import importlib
 import os
 import sys
@@ -39,10 +40,15 @@ def join(parts: list[Array], dtype_of_none: type) -> Array:
 def memory_beside(array: Array) -> int:
     """The bytes of memory, used or free, where the array lives."""
     if not isinstance(array, np.ndarray):
-        return int(array.device.mem_info[1])
+        return _memory_of_gpu(array.device.id)
     if hasattr(os, "sysconf"):
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return sys.maxsize
+
+
+@functools.cache  # Asking the driver takes longer than a small kernel.
+def _memory_of_gpu(gpu: int) -> int:
+    return int(_cupy().cuda.Device(gpu).mem_info[1])
 
 
 def _cupy() -> ModuleType:
@@ -71,6 +77,10 @@ class Home:
         return to_host(array) if self.gpu is None else _cupy().asarray(array)
 
     give = hold
+
+    def holds_as_is(self, array: Array) -> bool:
+        """Whether giving this array, and its like, would change nothing."""
+        return self is _NUMPY and type(array) is np.ndarray
 
     def token(self) -> Array:
         """An empty array whose home this is. Unlike a Home, it pickles."""

@@ -20,6 +20,9 @@ REDUCTIONS = ("mean", "sum", "min", "max", "first", "mode")
 # The most rows in a cloud, and the most cells on an axis.
 INDEX_LIMIT = 2**31 - 1
 
+# Up to here, float64 puts a point on a line within a small part of a cell.
+FARTHEST_PLACE = 2**44
+
 
 class Axis(NamedTuple):
     """A value in [low, high] lies in clip(floor((value - start) / size) - offset, 0, cells - 1)."""
@@ -33,6 +36,11 @@ class Axis(NamedTuple):
 
 
 Axes: TypeAlias = tuple[Axis, ...]
+
+
+def unit_axes(shape: Sequence[int]) -> Axes:
+    """Those on which a cell's own coordinates lie in it."""
+    return tuple(Axis(0.0, 1.0, 0, 0.0, cells, cells) for cells in shape)
 
 
 class Wanted(NamedTuple):
@@ -103,12 +111,32 @@ class SampleJob(NamedTuple):
     k: int  # No fewer than the starts.
 
 
+class Mesh(NamedTuple):
+    """A face with a corner that is not finite counts for nothing."""
+
+    vertices: Array
+    faces: Array  # (F, 3) int32 rows of the vertices.
+
+
+class HardJob(NamedTuple):
+    """A value lies in floor((value - low) / size), in float32, if that is under `cells`."""
+
+    low: Triple
+    size: Triple
+    cells: tuple[int, ...]
+    max_points: int
+    max_voxels: int
+
+
 class Backend(Protocol):
     """Most kernels take a list of clouds, so that a back end can spread them over its threads.
 
     The kernels that search and sample take at least one cloud, all in one precision, and give
     flat arrays that hold one cloud's results after another. A neighbour's squared distance is
     at most `farthest`. Queries of None stand for the tree's own points.
+
+    The kernels that take `most` give None if their result would have more rows than that. No end
+    of a ray or corner of a face lies more than FARTHEST_PLACE cells from its axis's start.
     """
 
     name: str
@@ -153,4 +181,41 @@ class Backend(Protocol):
         """k distances and rows for each cloud, padded with NaN and -1.
 
         Sampling stops at a point whose squared distance from the samples is under the least.
+        """
+
+    def mesh_box(self, mesh: Mesh) -> Box: ...
+
+    def voxelize_mesh(
+        self, mesh: Mesh, axes: Axes, normals: bool, wanted: Wanted, most: int
+    ) -> Voxels | None:
+        """As `voxelize`, where a face is a row of every cell that it touches, and `most` limits
+        those touches. `wanted` has no centroids and no normals: those are the faces' own."""
+
+    def line_crossings(
+        self, mesh: Mesh, axes: Axes, axis: int, most: int
+    ) -> tuple[Array, Array, Array] | None:
+        """Lines, faces and depths: where lines along an axis, through cells' centres, meet faces.
+
+        A line is its cell on the next axis, above 31 bits for that on the one after. A depth is
+        in cells from the low wall, or NaN for a near miss. A line never meets an edge.
+        """
+
+    def sample_mesh(self, mesh: Mesh, count: int, seed: int) -> tuple[Array, Array, Array] | None:
+        """Points, normals and faces, or None if there is no area to sample."""
+
+    def trace_rays(
+        self, starts: Array, ends: Array, hits: Array, axes: Axes, most: int
+    ) -> tuple[Array, Array, Array, int] | None:
+        """Coords, hits, passes, and how many rows of `hits` lie in no cell.
+
+        `hits` are the ends again, with NaN where a ray hit nothing.
+        """
+
+    def hard_voxelize(
+        self, scans: list[Array], job: HardJob, numbered: bool
+    ) -> tuple[Array, Array, Array, int]:
+        """Each voxel's padded rows as one row, coords, counts, and how many rows were left out.
+
+        There is at least one scan, and all have one precision and as many columns. Coords are z,
+        y and x, after the scan's number if `numbered`.
         """

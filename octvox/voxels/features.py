@@ -43,7 +43,9 @@ class Feature(NamedTuple):
         return bool(self.reduction == "sum" and dtype.kind in "iu" and dtype.itemsize == 8)
 
 
-def check_features(features: Mapping[str, Any] | None, reduce: Reduce, rows: int) -> list[Feature]:
+def check_features(
+    features: Mapping[str, Any] | None, reduce: Reduce, rows: int, of: str = "points"
+) -> list[Feature]:
     features = {} if features is None else features
     if not isinstance(features, Mapping):
         raise ValueError("features must map names to arrays, as in features={'rgb': rgb}")
@@ -57,7 +59,7 @@ def check_features(features: Mapping[str, Any] | None, reduce: Reduce, rows: int
     checked = []
     for name, given in features.items():
         values = as_numbers(given, f"feature {name!r}")
-        check_rows(values, rows, f"feature {name!r}")
+        check_rows(values, rows, f"feature {name!r}", of)
         checked.append(Feature(name, values, _reduction(name, values, reduce.get(name))))
     return checked
 

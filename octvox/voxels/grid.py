@@ -3,16 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from octvox.backends.arrays import home_of, join, namespace, unwrap
+from octvox.backends.arrays import Home, home_of, join, namespace, unwrap
 from octvox.backends.kernels import Array
 from octvox.checks import as_numbers, readable
 from octvox.voxels import dense, lookup
 from octvox.voxels.placement import Lattice, lattice_at
+
+_Grid = TypeVar("_Grid", bound="VoxelGrid")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,6 +133,24 @@ class VoxelGrid:
         """
         return lookup.run(lookup.representatives, self._lattice, self.coords, points, backend)
 
+    def _given_to(self: _Grid, home: Home) -> _Grid:
+        """A grid made of a kernel's arrays, in the caller's library and on the caller's device."""
+        if home.holds_as_is(self.coords):
+            return self
+        give = home.give
+        return type(self)(
+            give(self.coords),
+            give(self.counts),
+            self.dropped,
+            None if self.centroids is None else give(self.centroids),
+            None if self.inverse is None else give(self.inverse),
+            None if self.normals is None else give(self.normals),
+            None if self.coherence is None else give(self.coherence),
+            {name: give(values) for name, values in self.features.items()},
+            self._lattice,
+            self._real,
+        )
+
     def __len__(self) -> int:
         return len(self.counts)
 
@@ -142,7 +162,7 @@ class VoxelGrid:
         extras += map(str, self.features)
         size = " x ".join(f"{side:g}" for side in self.voxel_size)
         return (
-            f"<VoxelGrid of {len(self):,} voxels in {self.shape}, each {size}"
+            f"<{type(self).__name__} of {len(self):,} voxels in {self.shape}, each {size}"
             + (f"; {self.dropped:,} rows dropped" if self.dropped else "")
             + (f"; with {', '.join(extras)}" if extras else "")
             + ">"
@@ -168,7 +188,7 @@ def channel_values(grids: Sequence[VoxelGrid], name: str) -> Array:
 
 
 def _density(counts: Array, real: np.dtype[Any]) -> Array:
-    return (counts / (counts.max() if len(counts) else 1)).astype(real, copy=False)
+    return (counts / (max(int(counts.max()), 1) if len(counts) else 1)).astype(real, copy=False)
 
 
 def _joined(parts: list[Array]) -> Array:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from octvox.backends.kernels import INDEX_LIMIT, Axes, Axis, Box, Triple
+from octvox.backends.kernels import FARTHEST_PLACE, INDEX_LIMIT, Axes, Axis, Box, Triple
 from octvox.checks import as_numbers, as_triple
 
 _LARGEST = sys.float_info.max
@@ -32,7 +32,7 @@ class Placement:
         if (resolution is None) == (voxel_size is None):
             raise ValueError("give exactly one of resolution and voxel_size")
         self._shape = None if resolution is None else _resolution(resolution)
-        self._size = None if voxel_size is None else _voxel_size(voxel_size)
+        self._size = None if voxel_size is None else as_voxel_size(voxel_size)
         self.fixed = None if bounds is None else self._within(bounds, voxel_size)
 
     def around(self, box: Box = _NO_POINTS) -> Lattice:
@@ -44,19 +44,25 @@ class Placement:
         assert self._shape is not None
         return Lattice(_centred_cube(box, self._shape))
 
+    def around_shapes(self, box: Box, what: str) -> Lattice:
+        """The same for triangles or rays, which count even where they reach outside the bounds."""
+        lattice = self.around(box)
+        for low, high, axis in zip(*box, lattice.axes, strict=True):
+            if (
+                low <= high
+                and max(axis.start - low, high - axis.start) / axis.size > FARTHEST_PLACE
+            ):
+                raise ValueError(
+                    f"{what} from {low} to {high} are over the limit of {FARTHEST_PLACE:.3g} cells "
+                    f"of size {axis.size} from {axis.start}; leave out strays, or use larger voxels"
+                )
+        return lattice
+
     def _within(self, bounds: Any, voxel_size: Any) -> Lattice:
-        try:
-            lo, hi = bounds
-        except (TypeError, ValueError):
-            raise ValueError(
-                f"bounds must be (lo, hi), each a number or three, not {bounds!r}"
-            ) from None
-        lows, highs = as_triple(lo, "bounds' lo"), as_triple(hi, "bounds' hi")
-        precision = 0.0 if self._size is None else _precision(lo, hi, voxel_size)
+        lows, highs = as_bounds(bounds)
+        precision = 0.0 if self._size is None else _precision(*bounds, voxel_size)
         axes = []
         for a, (low, high) in enumerate(zip(lows, highs, strict=True)):
-            if not low < high:
-                raise ValueError(f"bounds' hi must be above lo on every axis: {lows}, {highs}")
             if self._size is not None:
                 size = self._size[a]
                 cells = _cells_between(low, high, size, precision)
@@ -70,7 +76,7 @@ class Placement:
 
 def lattice_at(origin: Any, voxel_size: Any, shape: tuple[int, ...]) -> Lattice:
     """The lattice of a dense array. An axis with no cells admits nothing."""
-    axes = zip(as_triple(origin, "origin"), _voxel_size(voxel_size), shape, strict=True)
+    axes = zip(as_triple(origin, "origin"), as_voxel_size(voxel_size), shape, strict=True)
     return Lattice(
         tuple(
             Axis(
@@ -81,7 +87,67 @@ def lattice_at(origin: Any, voxel_size: Any, shape: tuple[int, ...]) -> Lattice:
     )
 
 
-def _voxel_size(value: Any) -> Triple:
+def widened_to_touch(lattice: Lattice, box: Box) -> Lattice:
+    """A world lattice, with the cells below it if the box starts on their wall."""
+    axes = []
+    for low, axis in zip(box[0], lattice.axes, strict=True):
+        if lattice.world and low / axis.size == axis.offset:
+            if axis.cells == INDEX_LIMIT:
+                raise _too_many_cells(low, low + axis.cells * axis.size, axis.size)
+            axis = axis._replace(offset=axis.offset - 1, cells=axis.cells + 1)
+        axes.append(axis)
+    return lattice._replace(axes=tuple(axes))
+
+
+def box_around(boxes: list[Box]) -> Box:
+    lows, highs = zip(*boxes, strict=True)
+    x0, y0, z0 = map(min, zip(*lows, strict=True))
+    x1, y1, z1 = map(max, zip(*highs, strict=True))
+    return (x0, y0, z0), (x1, y1, z1)
+
+
+def common_lattice(lattices: list[Lattice]) -> tuple[Lattice, list[list[int]]]:
+    """One that has all their cells, and where each one's begin in it."""
+    first = lattices[0]
+    if all(lattice == first for lattice in lattices):
+        return first, [[0, 0, 0]] * len(lattices)
+    sizes = {tuple(axis.size for axis in lattice.axes) for lattice in lattices}
+    if len(sizes) > 1 or not all(lattice.world for lattice in lattices):
+        raise ValueError(
+            "the grids' cells do not line up: give them all the same voxel_size and no bounds, "
+            "or the same bounds"
+        )
+    axes = []
+    for parts in zip(*(lattice.axes for lattice in lattices), strict=True):
+        spans = [(axis.offset, axis.offset + axis.cells) for axis in parts if axis.cells]
+        low, end = min(low for low, _ in spans), max(end for _, end in spans)
+        if end - low > INDEX_LIMIT:
+            raise _too_many_cells(low * parts[0].size, end * parts[0].size, parts[0].size)
+        axes.append(parts[0]._replace(offset=low, cells=end - low))
+    shifts = [
+        [
+            own.offset - axis.offset if own.cells else 0
+            for own, axis in zip(each.axes, axes, strict=True)
+        ]
+        for each in lattices
+    ]
+    return Lattice(tuple(axes), world=True), shifts
+
+
+def as_bounds(bounds: Any) -> Box:
+    try:
+        lo, hi = bounds
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"bounds must be (lo, hi), each a number or three, not {bounds!r}"
+        ) from None
+    lows, highs = as_triple(lo, "bounds' lo"), as_triple(hi, "bounds' hi")
+    if not (lows[0] < highs[0] and lows[1] < highs[1] and lows[2] < highs[2]):
+        raise ValueError(f"bounds' hi must be above lo on every axis: {lows}, {highs}")
+    return lows, highs
+
+
+def as_voxel_size(value: Any) -> Triple:
     size = as_triple(value, "voxel_size")
     if min(size) <= 0:
         raise ValueError(f"voxel_size must be above zero, not {value!r}")

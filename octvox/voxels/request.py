@@ -32,14 +32,18 @@ class Request:
             self._reductions = [r for feature in self._features for r in feature.requests(backend)]
 
     def wanted(self, lattice: Lattice, centroids: bool, oriented: bool | None) -> Wanted:
-        if oriented not in (None, True, False):
-            raise ValueError(f"oriented must be True, False or None, not {oriented!r}")
         if centroids:
             _check_summable(lattice)
-        return Wanted(bool(centroids), self._normals, _LEAST_COHERENCE[oriented], self._reductions)
+        return Wanted(bool(centroids), self._normals, least_coherence(oriented), self._reductions)
 
     def features(self, answers: list[Array], counts: Array) -> dict[str, Array]:
         return {feature.name: feature.result(answers, counts) for feature in self._features}
+
+
+def least_coherence(oriented: bool | None) -> float:
+    if oriented not in (None, True, False):
+        raise ValueError(f"oriented must be True, False or None, not {oriented!r}")
+    return _LEAST_COHERENCE[oriented]
 
 
 def batch_requests(

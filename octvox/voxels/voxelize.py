@@ -99,16 +99,8 @@ def _job(
 
 def _grid(cloud: Request, lattice: Lattice, voxels: Voxels, home: Home) -> VoxelGrid:
     coords, counts, dropped, inverse, (centroids, normals, coherence, answers) = voxels
-    give = home.give
-    return VoxelGrid(
-        give(coords),
-        give(counts),
-        dropped,
-        None if centroids is None else give(centroids),
-        None if inverse is None else give(inverse),
-        None if normals is None else give(normals),
-        None if coherence is None else give(coherence),
-        {name: give(values) for name, values in cloud.features(answers, counts).items()},
-        lattice,
-        cloud.points.dtype,
+    features, real = cloud.features(answers, counts), cloud.points.dtype
+    grid = VoxelGrid(
+        coords, counts, dropped, centroids, inverse, normals, coherence, features, lattice, real
     )
+    return grid._given_to(home)

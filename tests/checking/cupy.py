@@ -11,7 +11,7 @@ import numpy as np
 
 
 class ndarray(np.lib.mixins.NDArrayOperatorsMixin):
-    device = SimpleNamespace(id=0, mem_info=(1 << 32, 1 << 32))
+    device = SimpleNamespace(id=0)
 
     def __init__(self, shape, dtype, memory):
         self.held = np.ndarray(shape, dtype, memory)
@@ -87,8 +87,12 @@ def asarray(values, dtype=None):
     return _wrapped(np.array(values, dtype))
 
 
+class _Device(contextlib.nullcontext):
+    mem_info = (1 << 32, 1 << 32)
+
+
 cuda = SimpleNamespace(
-    Device=lambda _: contextlib.nullcontext(),
+    Device=_Device,
     alloc=lambda size: np.empty(size, np.uint8),
     get_current_stream=lambda: SimpleNamespace(ptr=0),
     runtime=SimpleNamespace(getDevice=lambda: 0),

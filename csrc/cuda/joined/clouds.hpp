@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "ops/cell_list.hpp"
 #include "ops/values.hpp"
 
 namespace octvox::cuda {
@@ -106,9 +107,7 @@ JoinedClouds<Job> join_clouds(Executor& executor, const std::vector<Job>& jobs, 
     placed.push_back({job.points, job.lattice, {x, y, z}});
     joined.firsts.push_back(static_cast<int32_t>(joined.firsts.back() + job.points.rows));
   }
-  for (int a = 0; a < 3; ++a) {
-    joined.job.lattice.axes[a] = {0, 1, 0, 0, 0x1p31, static_cast<int32_t>(shape[a])};
-  }
+  joined.job.lattice = unit_lattice(shape[0], shape[1], shape[2]);
   const Buffer<int32_t> firsts = executor.upload(joined.firsts);
   const Segments rows = joined.rows = {firsts.data, std::ssize(jobs), joined.firsts.back()};
   join_arrays(executor, jobs, joined);

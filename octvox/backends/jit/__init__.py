@@ -6,14 +6,27 @@ from typing import Any
 import numpy as np
 
 from octvox.backends.arrays import join, to_host
-from octvox.backends.jit import cells, neighbours, normals, octrees, reductions, sampling
+from octvox.backends.jit import (
+    cells,
+    hard,
+    meshes,
+    neighbours,
+    normals,
+    octrees,
+    rays,
+    reductions,
+    sampling,
+    touches,
+)
 from octvox.backends.jit.box_tree import BoxTree, build_box_tree
 from octvox.backends.jit.compile import plain_interrupts
 from octvox.backends.jit.grouping import Groups, group_rows
 from octvox.backends.kernels import (
     REDUCTIONS,
     Array,
+    Axes,
     Box,
+    Mesh,
     OctreeJob,
     SampleJob,
     Triple,
@@ -21,6 +34,7 @@ from octvox.backends.kernels import (
     VoxelJob,
     Voxels,
     Wanted,
+    unit_axes,
 )
 
 
@@ -29,6 +43,11 @@ class NumbaBackend:
     adopt = staticmethod(to_host)
     find_leaves = staticmethod(octrees.find_leaves)
     level_neighbours = staticmethod(octrees.level_neighbours)
+    mesh_box = staticmethod(plain_interrupts()(meshes.mesh_box))
+    line_crossings = staticmethod(plain_interrupts()(touches.line_crossings))
+    sample_mesh = staticmethod(plain_interrupts()(meshes.sample_mesh))
+    trace_rays = staticmethod(plain_interrupts()(rays.trace_rays))
+    hard_voxelize = staticmethod(plain_interrupts()(hard.hard_voxelize))
 
     @plain_interrupts()
     def bounding_boxes(self, clouds: list[Array]) -> list[Box]:
@@ -86,6 +105,23 @@ class NumbaBackend:
         ]
         distances, indices = zip(*found, strict=True)
         return np.concatenate(distances), np.concatenate(indices)
+
+    @plain_interrupts()
+    def voxelize_mesh(
+        self, mesh: Mesh, axes: Axes, normals: bool, wanted: Wanted, most: int
+    ) -> Voxels | None:
+        table = np.array(axes, np.float64)
+        places = touches.place_vertices(mesh.vertices, table)
+        if (found := touches.find_touches(places, mesh.faces, table, most)) is None:
+            return None
+        groups, faces = (
+            group_rows(found[:, :3], unit_axes([axis.cells for axis in axes])),
+            found[:, 3].copy(),
+        )
+        wanted = wanted._replace(normals=meshes.face_normals(*mesh) if normals else None)
+        values = _reduce(meshes.FaceGroups(groups, faces), mesh.vertices, wanted)
+        dropped = len(mesh.faces) - np.count_nonzero(np.diff(faces, prepend=-1))
+        return groups.coords, groups.counts, int(dropped), None, values
 
 
 def _voxelize(job: VoxelJob) -> Voxels:
