@@ -60,6 +60,7 @@ octvox_module(_native
   csrc/cpu/ray_tables.cpp
   csrc/cpu/sampling.cpp
   csrc/cpu/search.cpp
+  csrc/cpu/seating.cpp
   csrc/cpu/segment_sort.cpp
   csrc/cpu/simd.cpp
   csrc/cpu/tree_means.cpp)

@@ -10,7 +10,7 @@ YARDSTICK = "Numba loop"
 
 
 def _figure(value):
-    return f"{value:,.1f}" if value >= 1 else f"{value:.2f}"
+    return f"{value:,.1f}" if value >= 1 else f"{value:#.2g}"
 
 
 def table(job, cases):

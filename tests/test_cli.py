@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from octvox.cli import main
+from tests.meshes import shapes
 from tests.support import ROOT, data_file
 
 FIELDS = "x,y,z,intensity,scalar_Classification,source,../height"
@@ -84,6 +85,63 @@ def test_sample(summary, scan):
     assert summary("sample", scan, "-k", 1)["spacing"] is None
 
 
+@pytest.fixture
+def cube(tmp_path, monkeypatch):
+    """Writes a cube from 0.25 to 3.75 in a format. In PLY, its top vertices have a label."""
+    monkeypatch.chdir(tmp_path)
+    vertices, faces = shapes.box(0.25, 3.75)
+
+    def lines(form, rows):
+        return "".join(form.format(*row) + "\n" for row in rows.tolist())
+
+    def cube(suffix):
+        labelled = np.column_stack([vertices, vertices[:, 2] > 1, vertices[:, 0]])
+        columns = "".join(f"property float {name}\n" for name in ["x", "y", "z", "label", "heat"])
+        facet = "facet normal 0 0 0\nouter loop\n" + "vertex {} {} {}\n" * 3 + "endloop\nendfacet"
+        path = tmp_path / f"cube.{suffix}"
+        path.write_text(
+            {
+                "off": "OFF\n8 12 0\n" + lines("{} {} {}", vertices) + lines("3 {} {} {}", faces),
+                "obj": lines("v {} {} {}", vertices) + lines("f {} {} {}", faces + 1),
+                "stl": f"solid\n{lines(facet, vertices[faces].reshape(-1, 9))}endsolid\n",
+                "ply": f"ply\nformat ascii 1.0\nelement vertex 8\n{columns}element face 12\n"
+                "property list uchar int vertex_indices\nend_header\n"
+                + lines("{} {} {} {} {}", labelled)
+                + lines("3 {} {} {}", faces),
+            }[suffix]
+        )
+        return path.name
+
+    return cube
+
+
+@pytest.mark.parametrize("suffix", ["off", "obj", "stl", "ply"])
+def test_a_mesh(summary, cube, suffix):
+    result = summary("voxelize", cube(suffix), "-s", 1)
+    assert (result["faces"], result["voxels"]) == (12, 56)
+    assert summary("voxelize", cube(suffix), "-s", 1, "--solid")["voxels"] == 64
+    assert summary("voxelize", cube(suffix), "-s", 1, "--points")["voxels"] == 8
+    assert summary("octree", cube(suffix), "-d", 2)["nodes_by_level"] == [1, 8, 56]
+    assert summary("octree", cube(suffix), "-l", 6, "--points")["voxels"] == 8
+
+
+def test_the_attributes_of_vertices_reach_a_meshs_voxels(summary, cube):
+    summary("voxelize", cube("ply"), "-s", 1, "--solid", "-o", "grid.npz")
+    with np.load("grid.npz") as grid:
+        assert grid["feature_inside"].sum() == 8
+        assert grid["feature_label"].reshape(4, 4, 4)[1, 1, [0, 3]].tolist() == [0, 1]
+        assert grid["feature_heat"].reshape(4, 4, 4)[[0, 3], 1, 1].tolist() == [0.25, 3.75]
+        assert grid["normals"].reshape(4, 4, 4, 3)[1, 1, 3].tolist() == [0, 0, 1]
+    summary("octree", cube("ply"), "-d", 3, "--max-normal-degrees", 5, "-o", "tree.npz")
+    with np.load("tree.npz") as tree:
+        assert set(tree["feature_label"].tolist()) == {0, 1}
+
+
+def test_a_meshs_tree_needs_a_depth(cube, capsys):
+    assert main(["octree", cube("off"), "-l", "4"]) == 1
+    assert "--points for a tree of its vertices" in capsys.readouterr().err
+
+
 def test_files_with_no_points(summary, scan):
     np.save(scan, np.zeros((0, 3)))
     assert summary("octree", scan, "-l", 4, "-o", "tree.npz")["voxels"] == 0
@@ -145,6 +203,7 @@ def test_a_real_survey(summary):
         ("voxelize {} -r 4 --reduce intensity=median", "is not NAME=mean"),
         ("voxelize {} -r 4 -o grid.txt", "must end in .npz"),
         ("voxelize {} -r 4 -o none/grid.npz", "none/grid.npz: No such file"),
+        ("voxelize {} -r 4 --solid", "needs a mesh's faces"),
         ("octree {}", "give --depth"),
         ("octree {} -d 22", "21"),
         ("octree {} -d 2 -o tree.txt", "must end in .npz"),

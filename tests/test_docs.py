@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import ROOT
 
-TOPICS = ["voxels", "octrees", "sampling", "neighbours", "backends"]
+TOPICS = ["voxels", "octrees", "sampling", "neighbours", "meshes", "lidar", "migrating", "backends"]
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{topic}.md" for topic in TOPICS)])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pytest
 
 import octvox
-from benchmarks import clouds
+from benchmarks import clouds, meshes
 from benchmarks.peers import checks, gpu
 
 SIZES = [1_000, 10_000, 100_000, 1_000_000, 10_000_000]
@@ -23,13 +23,16 @@ class Job:
     name: str
     # Takes the points, the options and perhaps a back end. So does each peer, less the last.
     run: Callable
-    # From a Cloud and the name of its scan, if it is one.
+    # From the input and the name of its scan, if it is one.
     options: Callable
     # The arrays of a result, which every back end must give exactly, unless they are floats
     # that the job promises only to rounding.
     arrays: Callable = lambda result: [result]
     agrees_to_rounding: bool = False
     sizes: list[int] = field(default_factory=lambda: SIZES)
+    scans: list[str] = field(default_factory=lambda: SCANS)
+    # Makes the input of a size.
+    generate: Callable = clouds.knot_of
     # A batch has this many rows a cloud, and its sizes count clouds.
     rows: int | None = None
     # With more points than this, a call takes Numba over a second.
@@ -55,7 +58,7 @@ class Case:
         return (self.size or 0) * (self.job.rows or 1)
 
     def arguments(self):
-        cloud = _scan(self.scan) if self.scan else clouds.knot_of(self.generated_points)
+        cloud = _scan(self.scan) if self.scan else self.job.generate(self.generated_points)
         points = cloud.points.reshape(self.size, -1, 3) if self.job.rows else cloud.points
         return points, self.job.options(cloud, self.scan)
 
@@ -79,6 +82,11 @@ def _check_samples(rows, expected, points, **_):
     if points.ndim == 3:
         rows, expected, points = rows[-1], expected[-1], points[-1]
     checks.assert_as_well_spread(points[_host(rows)], points[expected])
+
+
+def _torus(faces):
+    vertices, rows = meshes.torus(faces)
+    return octvox.PointCloud(vertices, faces=rows)
 
 
 def _host(array):
@@ -203,11 +211,46 @@ JOBS = [
         sizes=[1, 8, 64, 512],
         rows=2_048,
     ),
+    Job(
+        "voxelize_mesh at 1,024, by faces",
+        "mesh",
+        octvox.voxelize_mesh,
+        lambda mesh, _: {"faces": mesh.faces, "resolution": 1024},
+        lambda grid: [grid.coords, grid.counts, grid.coherence],
+        agrees_to_rounding=True,
+        sizes=[1_000, 70_000, 1_000_000],
+        scans=[],
+        generate=_torus,
+        most_for_numba=0,
+    ),
+    Job(
+        "trace_rays at 0.1",
+        "rays",
+        octvox.trace_rays,
+        lambda *_: {"sensor": (0, 0, 0), "voxel_size": 0.1},
+        lambda grid: [grid.coords, *grid.features.values()],
+        sizes=SIZES[:-1],
+        scans=["KITTI sweep"],
+        most_for_numba=100_000,
+    ),
+    Job(
+        "hard_voxelize (knots at 0.02)",
+        "hard",
+        octvox.hard_voxelize,
+        lambda _, scan: (
+            {"voxel_size": 0.1, "bounds": (-50, 50)}
+            if scan
+            else {"voxel_size": 0.02, "bounds": (-3, 3)}
+        ),
+        lambda found: [found.voxels, found.coords, found.counts],
+        sizes=[1_000, 10_000, 250_000, 1_000_000, 10_000_000],
+        scans=["KITTI sweep"],
+    ),
 ]
 
 CASES = [
     case
     for job in JOBS
     for case in [Case(job, size) for size in job.sizes]
-    + [Case(job, scan=scan) for scan in SCANS if not job.rows]
+    + [Case(job, scan=scan) for scan in job.scans if not job.rows]
 ]

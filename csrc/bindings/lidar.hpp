@@ -21,13 +21,16 @@ py::object traced_cells(const py::object& context, py::handle starts, py::handle
 }
 
 inline HardJob to_hard_job(const py::tuple& fields) {
-  HardJob job{{}, fields[3].cast<int64_t>(), fields[4].cast<int64_t>()};
-  for (int a = 0; a < 3; ++a) {
-    job.lattice.low[a] = fields_of(fields[0])[a].cast<float>();
-    job.lattice.size[a] = fields_of(fields[1])[a].cast<float>();
-    job.lattice.cells[a] = fields_of(fields[2])[a].cast<int32_t>();
-  }
-  return job;
+  const auto low = fields[0].cast<std::array<float, 3>>(),
+             size = fields[1].cast<std::array<float, 3>>(),
+             cells = fields[2].cast<std::array<float, 3>>();
+  const KeyLayout layout(unit_lattice(cells[0], cells[1], cells[2]), 0, 3);
+  return {{{low[0], low[1], low[2]},
+           {size[0], size[1], size[2]},
+           {cells[0], cells[1], cells[2]},
+           layout},
+          fields[3].cast<int32_t>(),
+          fields[4].cast<int32_t>()};
 }
 
 template <class Runtime>

@@ -75,20 +75,6 @@ void fill(const CellEntries& source, int64_t first, int64_t count, uint64_t* out
   });
 }
 
-void fill(const DetectorEntries& given, int64_t first, int64_t count, uint64_t* out) {
-  with_points(given.points, [&]<class T, int bytes>(T, VectorBytes<bytes>) {
-    const DetectorEntries source = given;
-    for (int64_t done = 0; done < count; done += block_rows) {
-      const int64_t rows = lesser(block_rows, count - done);
-      const PointBlock<T, bytes> block(source.points, first + done, rows);
-      for (int64_t i = 0; i < rows; ++i) {
-        const uint64_t key = source.lattice.key(block.x[i], block.y[i], block.z[i]);
-        out[done + i] = source.format.entry(key, first + done + i);
-      }
-    }
-  });
-}
-
 void fill(const TableVoxels& source, int64_t first, int64_t count, int32_t* out) {
   fill(source.keys, first, count, reinterpret_cast<uint32_t*>(out));
   for (int64_t i = 0; i < count; ++i) out[i] = source.voxel_of_key[out[i]];

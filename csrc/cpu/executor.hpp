@@ -11,6 +11,7 @@
 #include "cpu/sampling.hpp"
 #include "cpu/scan.hpp"
 #include "cpu/search.hpp"
+#include "cpu/seating.hpp"
 #include "cpu/segment_sort.hpp"
 #include "cpu/segments.hpp"
 #include "cpu/select.hpp"
@@ -25,6 +26,7 @@ class Executor {
  public:
   static constexpr int64_t scratch_elements = 1 << 19, fewest_ordered_queries = 0;
   static constexpr bool takes_clouds_together = false;
+  static constexpr int lanes = 32;
 
   explicit Executor(const Team& team) : team_(team) {}
 
@@ -51,6 +53,11 @@ class Executor {
   template <class F>
   void for_each_heavy(int64_t count, const F& f) {
     for_each_weighing(32, count, f);
+  }
+
+  template <class F>
+  void for_each_stretch(int64_t count, const F& f) {
+    for_stretches(8, count, f);
   }
 
   template <class Source, class F>
@@ -153,6 +160,10 @@ class Executor {
     cpu::sample(team_, jobs);
   }
 
+  Seating seat_rows(const Array& scan, const HardJob& job) {
+    return cpu::seat_rows(team_, scan, job);
+  }
+
   // A cloud that is over a thread's fair share gets every thread. The rest get one each.
   template <class F>
   void for_each_cloud(const std::vector<int64_t>& sizes, const F& f) {
@@ -176,13 +187,20 @@ class Executor {
   static constexpr int64_t chunk = 4096;
 
   template <class F>
-  void for_each_weighing(int64_t weight, int64_t count, const F& f) {
+  void for_stretches(int64_t weight, int64_t count, const F& f) {
     const int64_t step = chunk / weight;
     team_.sized_for(count * weight).run(divide_up(count, step), [&](int64_t task, int) {
       with_simd([&](auto) {
         const F visit = f;
-        for (int64_t i = task * step, stop = lesser(count, i + step); i < stop; ++i) visit(i);
+        visit(task * step, lesser(count, (task + 1) * step));
       });
+    });
+  }
+
+  template <class F>
+  void for_each_weighing(int64_t weight, int64_t count, const F& f) {
+    for_stretches(weight, count, [f](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) f(i);
     });
   }
 

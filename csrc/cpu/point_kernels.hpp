@@ -3,7 +3,6 @@
 
 #include "rules/box.hpp"
 #include "rules/cell_key.hpp"
-#include "rules/detector.hpp"
 #include "rules/morton.hpp"
 
 namespace octvox::cpu {
@@ -13,7 +12,6 @@ Box box_of_rows(const Array& points, int64_t first, int64_t count);
 // Each fill() writes source(first + i) to out[i], for i under count.
 void fill(const CellKeys& source, int64_t first, int64_t count, uint32_t* out);
 void fill(const CellEntries& source, int64_t first, int64_t count, uint64_t* out);
-void fill(const DetectorEntries& source, int64_t first, int64_t count, uint64_t* out);
 void fill(const MortonEntries& source, int64_t first, int64_t count, uint64_t* out);
 void fill(const TableVoxels& source, int64_t first, int64_t count, int32_t* out);
 

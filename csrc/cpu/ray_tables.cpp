@@ -3,6 +3,7 @@
 #include "cpu/ray_tables.hpp"
 
 #include <atomic>
+#include <numeric>
 
 #include "cpu/slab_table.hpp"
 
@@ -35,9 +36,20 @@ struct RaysBySlab {
     });
   }
 
+  // About how many bundles' worth of rays reach each slab.
+  std::vector<int64_t> loads(int64_t slabs) const {
+    std::vector<int64_t> changes(slabs + 1);
+    for (int64_t row = 0; row < rays.size; row += bundle) {
+      const auto [first, last] = reaches.data[row];
+      if (first <= last) ++changes[first], --changes[last + 1];
+    }
+    std::partial_sum(changes.begin(), changes.end(), changes.begin());
+    return changes;
+  }
+
   template <class F>
-  void for_each_in(int64_t slab, const F& f) const {
-    for (int64_t b = 0; b < bundles.size; ++b) {
+  void for_each_in(int64_t slab, int64_t first_bundle, int64_t end_bundle, const F& f) const {
+    for (int64_t b = first_bundle; b < lesser(end_bundle, bundles.size); ++b) {
       if (!bundles.data[b].holds(slab)) continue;
       for (int64_t row = b * bundle; row < lesser(rays.size, (b + 1) * bundle); ++row) {
         if (reaches.data[row].holds(slab)) f(rays.data[row]);
@@ -63,21 +75,60 @@ struct RaysBySlab {
   }
 };
 
-SlabCells count_slab(const Team& team, const RaysBySlab& rays, WorldCell origin, int64_t slab,
-                     SlabTable& table) {
-  origin.at[0] += slab * slab_width;
-  SlabCells cells;
-  with_simd([&](auto) {
-    int64_t walked = 0;
-    rays.for_each_in(slab, [&](Ray ray) {
-      if (++walked % 256 == 0) team.interrupts->poll();
-      ray.cut(0, origin[0], origin[0] + slab_width);
-      ray.walk(origin, table.counter());
+class SlabCounter {
+ public:
+  SlabCounter(const Team& team, const Rays& given, const RaysBySlab& rays)
+      : team_(team), given_(given), rays_(rays), tables_(team.threads) {}
+
+  SlabCells alone(int64_t slab, int worker) {
+    for (int64_t part = 0; part < parts(); ++part) add(slab, part, worker);
+    return take(worker);
+  }
+
+  SlabCells together(int64_t slab) {
+    team_.run(parts(), [&](int64_t part, int worker) { add(slab, part, worker); });
+    for (int worker = 1; worker < team_.threads; ++worker) {
+      if (tables_[worker]) table(0).absorb(*tables_[worker]);
+    }
+    return take(0);
+  }
+
+ private:
+  static constexpr int64_t bundles_a_part = 16;
+
+  int64_t parts() const { return divide_up(rays_.bundles.size, bundles_a_part); }
+
+  SlabTable& table(int worker) {
+    const auto& axes = given_.lattice.axes;
+    return tables_[worker] ? *tables_[worker]
+                           : tables_[worker].emplace(axes[1].cells, axes[2].cells);
+  }
+
+  void add(int64_t slab, int64_t part, int worker) {
+    team_.interrupts->poll();
+    const auto count = table(worker).counter();
+    with_simd([&](auto) {
+      WorldCell origin = given_.origin();
+      origin.at[0] += slab * slab_width;
+      rays_.for_each_in(slab, part * bundles_a_part, (part + 1) * bundles_a_part, [&](Ray ray) {
+        ray.cut(0, origin[0], origin[0] + slab_width);
+        ray.walk(origin, count);
+      });
     });
-    cells = table.take();
-  });
-  return cells;
-}
+  }
+
+  SlabCells take(int worker) {
+    SlabTable& own = table(worker);
+    SlabCells cells;
+    with_simd([&](auto) { cells = own.take(); });
+    return cells;
+  }
+
+  const Team& team_;
+  const Rays& given_;
+  const RaysBySlab& rays_;
+  std::vector<std::optional<SlabTable>> tables_;
+};
 
 Visits join_slabs(const Team& team, std::vector<SlabCells>& slabs, int z_bits) {
   std::vector<int64_t> firsts{0};
@@ -117,14 +168,20 @@ bool visit_in_tables(const Team& team, const Rays& given, int64_t most_cells,
   // Clearing a directory, and looking for each slab's rays, must cost less than the rays do.
   if (directory + slab_count * (rays.bundles.size + 16) > 4 * rays.steps + 4096) return false;
 
-  std::vector<std::optional<SlabTable>> tables(team.threads);
+  // A slab around the sensor may be more than a thread's share. All threads count such a one.
+  const Team counters = team.sized_for(rays.steps);
+  const std::vector<int64_t> loads = rays.loads(slab_count);
+  const int64_t most_alone = greater(
+      std::reduce(loads.begin(), loads.end()) / (4 * counters.threads), rays.bundles.size / 4);
+  SlabCounter counter(counters, given, rays);
   std::vector<SlabCells> slabs(slab_count);
   std::atomic<int64_t> found = 0;
-  team.sized_for(rays.steps).run(slab_count, [&](int64_t slab, int worker) {
-    if (found > most_cells) return;
-    if (!tables[worker]) tables[worker].emplace(y_axis.cells, z_axis.cells);
-    slabs[slab] = count_slab(team, rays, given.origin(), slab, *tables[worker]);
-    found += slabs[slab].cells.size;
+  for (int64_t slab = 0; slab < slab_count && found <= most_cells; ++slab) {
+    if (loads[slab] > most_alone) found += (slabs[slab] = counter.together(slab)).cells.size;
+  }
+  counters.run(slab_count, [&](int64_t slab, int worker) {
+    if (loads[slab] > most_alone || found > most_cells) return;
+    found += (slabs[slab] = counter.alone(slab, worker)).cells.size;
   });
   if (found <= most_cells) visits = join_slabs(team, slabs, SlabTable::z_bits(z_axis.cells));
   return true;

@@ -22,7 +22,7 @@ struct SlabCells {
   int64_t starts[slab_width + 1];  // Of each x.
 };
 
-class SlabTable {
+class alignas(64) SlabTable {
  public:
   static constexpr int page_bits = 3, page_height = 1 << page_bits;
 
@@ -44,6 +44,18 @@ class SlabTable {
             page = open(slot);
           ++page->counts[x][z % uint64_t{page_height}];
         };
+  }
+
+  // Leaves the other empty.
+  void absorb(SlabTable& other) {
+    for (const int32_t slot : other.slots_) {
+      const Page& from = *std::exchange(other.directory_.data[slot], nullptr);
+      Page& to = directory_.data[slot] ? *directory_.data[slot] : *open(slot);
+      for (int x = 0; x < slab_width; ++x) {
+        store(to.counts[x], load<Column>(to.counts[x]) + load<Column>(from.counts[x]));
+      }
+    }
+    other.slots_.clear();
   }
 
   // Leaves the table empty.

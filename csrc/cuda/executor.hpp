@@ -21,6 +21,7 @@
 #include "cuda/sampling/sample.cuh"
 #include "cuda/search/search.cuh"
 #include "cuda/search/small_trees.cuh"
+#include "cuda/seating.hpp"
 #include "cuda/segment_fold.cuh"
 #include "cuda/segment_sort.hpp"
 #include "cuda/tree_fold.hpp"
@@ -47,6 +48,7 @@ class Executor : public Device {
   using Device::Device;
 
   static constexpr bool takes_clouds_together = true;
+  static constexpr int lanes = 1;
   static constexpr int64_t scratch_elements =
       int64_t{Device::most_threads} * Device::most_threads * Device::most_threads / 32;
   // A warp takes one query at a time, so their order helps only the caches.
@@ -67,6 +69,11 @@ class Executor : public Device {
   template <class F>
   void for_each_heavy(int64_t count, const F& f) {
     this->for_each(count, f);
+  }
+
+  template <class F>
+  void for_each_stretch(int64_t count, const F& f) {
+    this->for_each(count, [=] OCTVOX_HD(int64_t i) { f(i, i + 1); });
   }
 
   template <class T, class SizeOf>
@@ -147,6 +154,10 @@ class Executor : public Device {
   template <class T>
   void sample(const std::vector<SampleJob<T>>& jobs) {
     cuda::sample(*this, jobs);
+  }
+
+  Seating seat_rows(const Array& scan, const HardJob& job) {
+    return cuda::seat_rows(*this, scan, job);
   }
 
   template <class F>

@@ -6,6 +6,7 @@
 //   compute<T>(f)                         f(), likewise
 //   for_each(n, f)                        f(i)
 //   for_each_heavy(n, f)                  the same where each call is a loop of its own
+//   for_each_stretch(n, f)                f(begin, end), for work done `lanes` elements at a time
 //   transform(n, source, f)               f(i, source(i)), for sources worth computing in blocks
 //   select(n, keep)                       the ascending i with keep(i), and then n, as int32
 //   scan<T>(n, size_of)                   the n + 1 running totals of size_of(i), from 0
@@ -27,10 +28,11 @@
 //   trees_together<T>(clouds)
 //                                         if takes_clouds_together: a Batch of those done at once
 //
-// Searching and sampling have a kernel for each kind of executor:
+// Searching, sampling and a detector's voxels have a kernel for each kind of executor:
 //   find_neighbours(search, slots)        as rules/nearest.hpp does for each query
 //   count_neighbours(search, counts)      likewise, by row
 //   sample(jobs)                          see ops/sampling.hpp
+//   seat_rows(scan, job)                  see ops/hard_voxelize.hpp
 //   scratch_elements                      how much to work on at a time, where there is a choice
 //   fewest_ordered_queries                below this, queries are taken as they come
 #pragma once
@@ -81,6 +83,16 @@ struct Segments {
 struct SamePosition {
   OCTVOX_HD int64_t operator()(int64_t position) const { return position; }
 };
+
+// f(first, count) for groups of up to the executor's `lanes` elements.
+template <class Executor, class F>
+void for_each_group(Executor& executor, int64_t count, const F& f) {
+  executor.for_each_stretch(count, [=] OCTVOX_HD(int64_t begin, int64_t end) {
+    for (; begin < end; begin += Executor::lanes) {
+      f(begin, static_cast<int>(lesser<int64_t>(Executor::lanes, end - begin)));
+    }
+  });
+}
 
 // Counting in a table beats sorting while the table stays in cache and is not mostly empty.
 // A 16-cube always counts, and no grid beyond a 128-cube does.

@@ -38,12 +38,20 @@ struct TracedCells {
   int64_t dropped;
 };
 
-// The place of a cell among sorted cells that include it.
-OCTVOX_HD inline int64_t place_among(const int32_t* cells, int64_t count, const int32_t* cell) {
-  const int64_t column = int64_t{cell[0]} << 31 | cell[1];
-  return first_where(count, [&](int64_t i) {
-    const int64_t other = int64_t{cells[3 * i]} << 31 | cells[3 * i + 1];
-    return other != column ? other > column : cells[3 * i + 2] >= cell[2];
+// f(i, place) for each of some cells, with its place among the visited, which include them all.
+template <class Executor, class F>
+void for_each_among(Executor& executor, const Buffer<int32_t>& some, const Visits& visits, F f) {
+  const int32_t *const wanted = some.data, *const cells = visits.coords.data;
+  const auto count = static_cast<int32_t>(visits.counts.size);
+  for_each_group(executor, count > 0 ? some.size / 3 : 0, [=] OCTVOX_HD(int64_t first, int lanes) {
+    const auto is_reached = [&](int lane, int64_t place) {
+      const int32_t *const cell = cells + 3 * place, *const own = wanted + 3 * (first + lane);
+      const int64_t ahead = (int64_t{cell[0] - own[0]} << 31) + (cell[1] - own[1]);
+      return ahead + (cell[2] >= own[2]) > 0;
+    };
+    int32_t places[Executor::lanes];
+    first_where_each(lanes, count, is_reached, places);
+    for (int lane = 0; lane < lanes; ++lane) f(first + lane, places[lane]);
   });
 }
 
@@ -71,13 +79,12 @@ Visits add_visits(Executor& executor, const Rays& rays, const int64_t* before, i
   });
 
   const Grouping<Executor> grouping(executor, list.points, list.lattice, false);
-  const int32_t* const cells = grouping.coords.data;
-  const int64_t *const known_counts = earlier.counts.data, count = grouping.voxels();
-  int64_t* const counts = grouping.counts.data;
-  executor.for_each(known, [=] OCTVOX_HD(int64_t i) {
-    counts[place_among(cells, count, known_cells + 3 * i)] += known_counts[i] - 1;
-  });
-  return {grouping.coords, grouping.counts};
+  const Visits all{grouping.coords, grouping.counts};
+  const int64_t* const known_counts = earlier.counts.data;
+  int64_t* const counts = all.counts.data;
+  for_each_among(executor, earlier.coords, all,
+                 [=] OCTVOX_HD(int64_t i, int32_t place) { counts[place] += known_counts[i] - 1; });
+  return all;
 }
 
 struct RayBatch {
@@ -127,13 +134,11 @@ std::optional<TracedCells> trace_rays(Executor& executor, const Rays& rays, cons
   const Grouping<Executor> ends(executor, hits, rays.lattice, false);
   const int64_t count = visits->counts.size;
   const Buffer<int64_t> hit_counts = executor.template allocate<int64_t>(count);
-  const int32_t *const cells = visits->coords.data, *const end_cells = ends.coords.data;
   const int64_t* const end_counts = ends.counts.data;
   int64_t *const ended = hit_counts.data, *const passed = visits->counts.data;
   executor.for_each(count, [=] OCTVOX_HD(int64_t i) { ended[i] = 0; });
-  executor.for_each_heavy(ends.voxels(), [=] OCTVOX_HD(int64_t i) {
-    const int64_t cell = place_among(cells, count, end_cells + 3 * i);
-    if (cell < count) ended[cell] = end_counts[i], passed[cell] -= end_counts[i];
+  for_each_among(executor, ends.coords, *visits, [=] OCTVOX_HD(int64_t i, int32_t place) {
+    ended[place] = end_counts[i], passed[place] -= end_counts[i];
   });
   return TracedCells{Output::of(visits->coords, count, 3), Output::of(hit_counts, count),
                      Output::of(visits->counts, count), ends.dropped};

@@ -135,4 +135,16 @@ OCTVOX_HD int64_t first_where(int64_t count, Holds holds) {
   return low;
 }
 
+// The same for several conditions, holds(lane, i), in step and with no branch, so that their reads
+// overlap. Each holds for the last i, if for no other.
+template <class Holds>
+OCTVOX_HD void first_where_each(int lanes, int32_t count, Holds holds, int32_t* firsts) {
+  for (int lane = 0; lane < lanes; ++lane) firsts[lane] = 0;
+  for (; count > 1; count -= count / 2) {
+    for (int lane = 0; lane < lanes; ++lane) {
+      firsts[lane] += count / 2 & (holds(lane, firsts[lane] + count / 2 - 1) - 1);
+    }
+  }
+}
+
 }  // namespace octvox

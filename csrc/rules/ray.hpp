@@ -54,7 +54,7 @@ class Ray {
 
   // visit(x, y, z) once for each cell, counted from `origin`, in no particular order.
   template <class Visit>
-  OCTVOX_HD void walk(const WorldCell& origin, Visit&& visit) const {
+  OCTVOX_HD void walk(const WorldCell& origin, Visit visit) const {
     visit(first[0] - origin[0], first[1] - origin[1], first[2] - origin[2]);
     walk_walls<0>(origin, visit), walk_walls<1>(origin, visit), walk_walls<2>(origin, visit);
   }
@@ -96,8 +96,8 @@ class Ray {
         const double place = estimate(b, a, wall), nearest = rint(place);
         double beyond = place - nearest;
         if (fabs(beyond) <= error(b)) {
-          beyond = heading(a) * -exact_area({from_[a], from_[b]}, {to_[a], to_[b]},
-                                            {static_cast<double>(wall), nearest});
+          beyond = heading(a) * -signed_area({from_[a], from_[b]}, {to_[a], to_[b]},
+                                             {static_cast<double>(wall), nearest});
         }
         beside = static_cast<int64_t>(nearest) - (beyond < 0);
         is_crossed = beyond == 0 && beside > least(b) && beside <= greatest(b);

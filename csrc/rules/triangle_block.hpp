@@ -1,7 +1,7 @@
 // Which cubes of a 4 x 4 x 4 block a triangle touches, as bit 16x + 4y + z of a word.
 //
-// All are tested at once in float64, in a loop that vectorises, and the few that come within
-// rounding of a tie go to the exact test.
+// The separating axes are tried in float64, for several triangles side by side in loops that
+// vectorise. The few cubes that come within rounding of a tie go to the exact test.
 #pragma once
 
 #include "rules/triangle.hpp"
@@ -15,100 +15,143 @@ OCTVOX_HD inline uint64_t block_corner(const int counts[3]) {
   return layer * 0x0001000100010001 & ~uint64_t{0} >> (64 - 16 * counts[0]);
 }
 
-// A direction, scaled so that it separates the triangle from the cube at (x, y, z) where
-// |weights . (x, y, z) + bias| is over 1.
-template <int dimensions>
-struct Separator {
-  double weights[dimensions], bias;
-};
+template <int lanes>
+class BlockTests {
+ public:
+  // `side` is a cube's, and a power of two. The candidates are a block_corner, and all meet the
+  // triangle's bounding box.
+  OCTVOX_HD void set(int lane, const Triangle& triangle, const Point3& low, double side,
+                     uint64_t candidates) {
+    OCTVOX_UNROLL
+    for (int a = 0; a < 3; ++a) {
+      for (int i = 0; i < 3; ++i) corners_[i][a][lane] = triangle[i][a];
+      low_[a][lane] = low[a];
+    }
+    side_[lane] = side, candidates_[lane] = candidates;
+  }
 
-struct BlockTest {
-  Separator<2> edges[3][3];  // By the axis that they are seen down.
-  Separator<3> plane;
-  double edge_error, plane_error;
+  // For the first `count` lanes.
+  OCTVOX_HD void run(int count) {
+    uint64_t wanted = 0;
+    for (int lane = 0; lane < count; ++lane) wanted |= candidates_[lane];
+    for (int lane = 0; lane < count; ++lane) prepare(lane);
+    try_edges<0>(wanted, count), try_edges<1>(wanted, count), try_edges<2>(wanted, count);
+    for (int column = 0; column < 16; ++column) {
+      if (wanted >> 4 * column & 0xf) try_plane(column, count);
+    }
+  }
 
-  OCTVOX_HD BlockTest(const Triangle& triangle, const Point3& low, double side) {
-    const double shrink = 1 / side;
+  OCTVOX_HD uint64_t touched(int lane) const {
+    uint64_t cubes = candidates_[lane] & ~perhaps_apart_[lane];
+    for_each_bit(candidates_[lane] & perhaps_apart_[lane] & ~apart_[lane], [&](int bit) {
+      Triangle triangle;
+      Point3 low;
+      OCTVOX_UNROLL
+      for (int a = 0; a < 3; ++a) {
+        for (int i = 0; i < 3; ++i) triangle.corners[i].at[a] = corners_[i][a][lane];
+        low.at[a] = low_[a][lane] + side_[lane] * (bit >> (4 - 2 * a) & 3);
+      }
+      cubes |= uint64_t{touches(triangle, low, side_[lane])} << bit;
+    });
+    return cubes;
+  }
+
+ private:
+  // Each axis is scaled so that it separates the triangle from the cube at (x, y, z) where
+  // |weights . (x, y, z) + bias| is over 1.
+  OCTVOX_HD void prepare(int lane) {
+    const double shrink = 1 / side_[lane];
     double from[3][3], step[3][3], extent = 4, longest = 0;  // The first cube's centre is at 0.
     OCTVOX_UNROLL
-    for (int i = 0; i < 9; ++i) {
-      const int corner = i / 3, a = i % 3;
-      from[corner][a] = (triangle[corner][a] - low[a]) * shrink - 0.5;
-      step[corner][a] = (triangle[(corner + 1) % 3][a] - triangle[corner][a]) * shrink;
-      extent = greater(extent, fabs(from[corner][a]));
-      longest = greater(longest, fabs(step[corner][a]));
+    for (int n = 0; n < 9; ++n) {
+      const int i = n / 3, a = n % 3;
+      from[i][a] = (corners_[i][a][lane] - low_[a][lane]) * shrink - 0.5;
+      step[i][a] = (corners_[(i + 1) % 3][a][lane] - corners_[i][a][lane]) * shrink;
+      extent = greater(extent, fabs(from[i][a])), longest = greater(longest, fabs(step[i][a]));
     }
-    edge_error = 0x1p-44 * extent;
 
-    double normal[3], breadth = 0;
+    double normal[3];
     OCTVOX_UNROLL
-    for (int i = 0; i < 9; ++i) {
-      const int a = i / 3, edge = i % 3, u = (a + 1) % 3, v = (a + 2) % 3;
-      const double du = step[edge][u], dv = step[edge][v];
-      const double height = du * step[(edge + 1) % 3][v] - dv * step[(edge + 1) % 3][u];
+    for (int n = 0; n < 9; ++n) {
+      const int a = n / 3, i = n % 3, u = (a + 1) % 3, v = (a + 2) % 3;
+      const double du = step[i][u], dv = step[i][v];
+      const double height = du * step[(i + 1) % 3][v] - dv * step[(i + 1) % 3][u];
+      const double reciprocal = 2 / (fabs(du) + fabs(dv) + fabs(height));
       // An edge along a wall says no more than the bounding box does, and would tie.
-      const double scale = du * dv == 0 ? 0 : 2 / (fabs(du) + fabs(dv) + fabs(height));
-      const double middle = du * from[edge][v] - dv * from[edge][u] + height / 2;
-      edges[a][edge] = {{-dv * scale, du * scale}, -middle * scale};
-      if (edge == 0) normal[a] = height, breadth += fabs(height);
+      const double scale = du * dv == 0 ? 0 : reciprocal;
+      edges_[a][i][0][lane] = -dv * scale, edges_[a][i][1][lane] = du * scale;
+      edges_[a][i][2][lane] = (dv * from[i][u] - du * from[i][v] - height / 2) * scale;
+      if (i == 0) normal[a] = height;
     }
 
     // Nor does a plane along a wall, and two corners in one place have none.
-    bool is_needless = false;
+    double thinnest = INFINITY;
     OCTVOX_UNROLL
     for (int i = 0; i < 3; ++i) {
-      is_needless |= (step[0][i] == 0) & (step[1][i] == 0);
-      is_needless |= (step[i][0] == 0) & (step[i][1] == 0) & (step[i][2] == 0);
+      thinnest = lesser(thinnest, fabs(step[0][i]) + fabs(step[1][i]));
+      thinnest = lesser(thinnest, fabs(step[i][0]) + fabs(step[i][1]) + fabs(step[i][2]));
     }
-    const double scale = is_needless ? 0 : 2 / greater(breadth, 0x1p-600);
-    const double middle = normal[0] * from[0][0] + normal[1] * from[0][1] + normal[2] * from[0][2];
-    plane = {{normal[0] * scale, normal[1] * scale, normal[2] * scale}, -middle * scale};
-    plane_error = edge_error * longest * longest * scale;
+    const double reciprocal = 2 / (fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]) + 0x1p-700);
+    const double scale = thinnest == 0 ? 0 : reciprocal;
+    OCTVOX_UNROLL
+    for (int a = 0; a < 3; ++a) plane_[a][lane] = normal[a] * scale;
+    plane_[3][lane] =
+        -(normal[0] * from[0][0] + normal[1] * from[0][1] + normal[2] * from[0][2]) * scale;
+
+    // Either is several times what rounding can do.
+    edge_error_[lane] = 0x1p-44 * extent;
+    plane_error_[lane] = edge_error_[lane] * longest * longest * scale;
+    apart_[lane] = perhaps_apart_[lane] = 0;
   }
 
-  // The cubes that are apart from the triangle for certain, and those that may be.
-  OCTVOX_HD void find_apart(uint64_t& surely, uint64_t& perhaps) const {
-    uint64_t sure = 0, unsure = 0;
-    const auto note = [&](double distance, double error, uint64_t cubes) {
-      sure |= distance > 1 + error ? cubes : 0;
-      unsure |= distance > 1 - error ? cubes : 0;
+  // distance_of(i) is that of cube `first + i * step`, and of the three after it `along` a rod.
+  template <int step, int along, class DistanceOf>
+  OCTVOX_HD void note_four(int lane, int first, double error, DistanceOf distance_of) {
+    constexpr uint64_t half_rod = 1 | 1 << along, rod = half_rod | half_rod << 2 * along;
+    const auto beyond = [&](double limit) {
+      uint64_t cubes = 0;
+      OCTVOX_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        cubes |= distance_of(i) > limit ? rod << first << i * step : 0;
+      }
+      return cubes;
     };
-    for (uint64_t pair = 0; pair < 16; ++pair) {
-      const uint64_t i = pair >> 2, j = pair & 3, one = 1;
-      const double u = bits_as<double>(i | 0x4330000000000000) - 0x1p52;
-      const double v = bits_as<double>(j | 0x4330000000000000) - 0x1p52;
-      const uint64_t rods[3] = {uint64_t{0x0001000100010001} << pair,
-                                uint64_t{0x1111} << (16 * j + i), uint64_t{0xf} << 4 * pair};
-      OCTVOX_UNROLL
-      for (int a = 0; a < 3; ++a) {
-        const auto distance = [&](const Separator<2>& edge) {
-          return fabs(edge.weights[0] * u + edge.weights[1] * v + edge.bias);
-        };
-        note(greater(greater(distance(edges[a][0]), distance(edges[a][1])), distance(edges[a][2])),
-             edge_error, rods[a]);
-      }
-      const double in_layer = plane.weights[1] * u + plane.weights[2] * v + plane.bias;
-      OCTVOX_UNROLL
-      for (int x = 0; x < 4; ++x) {
-        note(fabs(in_layer + plane.weights[0] * x), plane_error, one << 16 * x << pair);
+    const uint64_t apart = beyond(1 + error), perhaps_apart = beyond(1 - error);
+    apart_[lane] |= apart, perhaps_apart_[lane] |= perhaps_apart;
+  }
+
+  // The edges as seen down an axis rule out whole rods of cubes along it.
+  template <int a>
+  OCTVOX_HD void try_edges(uint64_t wanted, int count) {
+    constexpr int along = 16 >> 2 * a, u_step = 16 >> 2 * ((a + 1) % 3),
+                  v_step = 16 >> 2 * ((a + 2) % 3);
+    for (int u = 0; u < 4 && wanted >> u * u_step & 1; ++u) {
+      for (int lane = 0; lane < count; ++lane) {
+        note_four<v_step, along>(lane, u * u_step, edge_error_[lane], [&](int v) {
+          const auto of_edge = [&](int i) {
+            const auto& edge = edges_[a][i];
+            return fabs(edge[0][lane] * u + edge[2][lane] + edge[1][lane] * v);
+          };
+          return greater(greater(of_edge(0), of_edge(1)), of_edge(2));
+        });
       }
     }
-    surely = sure, perhaps = unsure;
   }
-};
 
-// `candidates` all meet the triangle's bounding box. `side` is a power of two.
-OCTVOX_HD inline uint64_t touched_cubes(const Triangle& triangle, const Point3& low, double side,
-                                        uint64_t candidates) {
-  uint64_t surely, perhaps;
-  BlockTest(triangle, low, side).find_apart(surely, perhaps);
-  uint64_t touched = candidates & ~perhaps;
-  for_each_bit(candidates & perhaps & ~surely, [&](int bit) {
-    const Point3 corner{
-        {low[0] + side * (bit >> 4), low[1] + side * (bit >> 2 & 3), low[2] + side * (bit & 3)}};
-    touched |= uint64_t{touches(triangle, corner, side)} << bit;
-  });
-  return touched;
-}
+  OCTVOX_HD void try_plane(int column, int count) {
+    for (int lane = 0; lane < count; ++lane) {
+      const double foot =
+          plane_[0][lane] * (column / 4) + plane_[1][lane] * (column % 4) + plane_[3][lane];
+      note_four<1, 0>(lane, 4 * column, plane_error_[lane],
+                      [&](int z) { return fabs(foot + plane_[2][lane] * z); });
+    }
+  }
+
+  alignas(lanes > 1 ? 64 : 8) double corners_[3][3][lanes];
+  double low_[3][lanes], side_[lanes];
+  double edges_[3][3][3][lanes];  // Seen down each axis, each edge's two weights and its bias.
+  double plane_[4][lanes], edge_error_[lanes], plane_error_[lanes];
+  uint64_t candidates_[lanes], apart_[lanes], perhaps_apart_[lanes];
+};
 
 }  // namespace octvox

@@ -34,6 +34,10 @@ class Axis(NamedTuple):
     high: float
     cells: int
 
+    @property
+    def corner(self) -> float:
+        return self.start + self.offset * self.size
+
 
 Axes: TypeAlias = tuple[Axis, ...]
 

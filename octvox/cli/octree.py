@@ -1,4 +1,4 @@
-"""Build the octree of a point cloud file."""
+"""Build the octree of a point cloud or a mesh."""
 
 import argparse
 import time
@@ -6,7 +6,14 @@ import time
 import octvox
 from octvox.backends import choose_backend
 from octvox.cli.archive import check_name, write_npz
-from octvox.cli.options import add_cell_options, add_files, bounds_of, contents_of
+from octvox.cli.options import (
+    add_cell_options,
+    add_files,
+    bounds_of,
+    contents_of,
+    describe_file,
+    is_mesh,
+)
 from octvox.cli.summary import print_summary
 
 _RULES = ["depth", "leaf_size", "max_plane_distance", "max_normal_degrees"]
@@ -39,7 +46,11 @@ def run(options: argparse.Namespace) -> None:
     contents = contents_of(cloud, options)
 
     started = time.perf_counter()
-    if options.max_normal_degrees is not None:
+    if is_mesh(cloud, options):
+        if options.depth is None:
+            raise ValueError("give --depth for a mesh, or --points for a tree of its vertices")
+        contents["faces"] = cloud.faces
+    elif options.max_normal_degrees is not None:
         contents["normals"] = cloud.normals
         if cloud.normals is None:
             contents["normals"] = octvox.estimate_normals(cloud.points, backend=backend)
@@ -47,6 +58,7 @@ def run(options: argparse.Namespace) -> None:
         cloud.points,
         min_depth=options.min_depth,
         bounds=bounds,
+        centroids=options.output is not None,
         backend=backend,
         **rules,
         **contents,
@@ -59,8 +71,7 @@ def run(options: argparse.Namespace) -> None:
 
     nodes = [count for depth in range(tree.depth + 1) if (count := len(tree.level(depth)))]
     summary = {
-        "file": options.file,
-        "points": len(cloud),
+        **describe_file(cloud, options),
         "voxels": len(tree),
         "dropped": tree.dropped,
         "depth": max(len(nodes) - 1, 0),

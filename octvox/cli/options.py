@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from octvox.backends.kernels import REDUCTIONS
 from octvox.io import PointCloud
+from octvox.voxels import voxelize
 
 # Integers that measure something, and labels that some programs store as floats.
 _MEASURES = {
@@ -25,13 +26,16 @@ _LABELS = {"classification", "class", "label", "ring", "returnnumber", "numberof
 
 
 def add_files(parser: argparse.ArgumentParser, written: str) -> None:
-    parser.add_argument("file", help="a .npy, .bin, .ply, .las or .laz file")
+    parser.add_argument("file", help="a .npy, .bin, .ply, .las, .laz, .off, .obj or .stl file")
     parser.add_argument("--backend", choices=["native", "numba", "cuda"])
     parser.add_argument("-o", "--output", metavar="FILE.npz", help=f"write {written}")
 
 
 def add_cell_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add(
+        "--points", action="store_true", help="take a mesh's vertices as a cloud, without its faces"
+    )
     add("--bounds", type=float, nargs="+", metavar="V", help="LO HI, or X0 Y0 Z0 X1 Y1 Z1")
     add(
         "--reduce",
@@ -58,9 +62,31 @@ def contents_of(cloud: PointCloud, options: argparse.Namespace) -> dict[str, Any
             raise ValueError(f"--reduce names {name!r}, but the attributes are {list(reductions)}")
         reductions[name] = reduction
     if options.output is None:
-        return {"centroids": False}
-    features = {"features": cloud.features, "reduce": reductions}
-    return {"centroids": True, "normals": cloud.normals, **features}
+        return {}
+    if not is_mesh(cloud, options):
+        return {"normals": cloud.normals, "features": cloud.features, "reduce": reductions}
+    named = cloud.features.items()
+    features = {name: _of_faces(values[cloud.faces], reductions[name]) for name, values in named}
+    return {"features": features, "reduce": reductions}
+
+
+def is_mesh(cloud: PointCloud, options: argparse.Namespace) -> bool:
+    return cloud.faces is not None and len(cloud.faces) > 0 and not options.points
+
+
+def describe_file(cloud: PointCloud, options: argparse.Namespace) -> dict[str, Any]:
+    summary = {"file": options.file, "points": len(cloud)}
+    if cloud.faces is not None and is_mesh(cloud, options):
+        summary["faces"] = len(cloud.faces)
+    return summary
+
+
+def _of_faces(at_corners: NDArray[Any], reduction: str) -> Any:
+    """Each face's value, from those of its three vertices, by the rules for a voxel's points."""
+    faces = np.zeros((3 * len(at_corners), 3))
+    faces[:, 0] = np.arange(len(faces)) // 3
+    values = {"corners": at_corners.reshape(len(faces), *at_corners.shape[2:])}
+    return voxelize(faces, voxel_size=1, features=values, reduce=reduction).features["corners"]
 
 
 def _named_reduction(text: str) -> tuple[str, str]:

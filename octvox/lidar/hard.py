@@ -128,9 +128,9 @@ def _as_scan(values: Any, job: HardJob, kernels: Backend) -> Array:
         mend = "; use hard_voxelize_batch for many" if scan.ndim == 3 else ""
         raise ValueError(f"scan must have shape (N, C), x, y and z first, not {scan.shape}{mend}")
     # A cell's number and a row's share one word.
-    if math.prod(job.cells).bit_length() + max(len(scan) - 1, 1).bit_length() > 63:
+    if sum((count - 1).bit_length() for count in (*job.cells, max(len(scan), 2))) > 63:
         raise ValueError(
-            f"{job.cells} cells times {len(scan):,} rows is over the limit of about 2**62; "
+            f"{job.cells} cells times {len(scan):,} rows is over the limit of about 2**60; "
             "use larger voxels, or voxelize"
         )
     return kernels.adopt(as_reals(scan, "scan"))

@@ -90,7 +90,7 @@ class Nodes:
 
         def middles() -> Array:
             offsets = (self._forest.shape.coords[self._nodes] + 0.5) * self._sizes()
-            return (offsets + self._of_axes("start")).astype(self._forest.real, copy=False)
+            return (offsets + self._of_axes("corner")).astype(self._forest.real, copy=False)
 
         return self._give(middles)
 

@@ -58,7 +58,7 @@ class Octree(Levels):
     @property
     def origin(self) -> NDArray[np.float64]:
         """The root's low corner."""
-        return np.array([axis.start for axis in self._lattice(0).axes])
+        return np.array([axis.corner for axis in self._lattice(0).axes])
 
     @property
     def size(self) -> NDArray[np.float64]:
@@ -131,5 +131,4 @@ class Octree(Levels):
         )
 
     def _lattice(self, level: int) -> Lattice:
-        scale, axes = 1 << (self.depth - level), self._forest.lattices[0].axes
-        return Lattice(tuple(a._replace(size=a.size * scale, cells=1 << level) for a in axes))
+        return self._forest.lattices[0].coarsened(self.depth - level)

@@ -75,7 +75,7 @@ class VoxelGrid:
     @property
     def origin(self) -> NDArray[np.float64]:
         """The low corner of cell (0, 0, 0)."""
-        return np.array([axis.start + axis.offset * axis.size for axis in self._lattice.axes])
+        return np.array([axis.corner for axis in self._lattice.axes])
 
     @property
     def voxel_size(self) -> NDArray[np.float64]:

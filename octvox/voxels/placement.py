@@ -24,6 +24,17 @@ class Lattice(NamedTuple):
         """Axes that drop whatever lies outside the grid."""
         return tuple(map(_cut_to_cells, self.axes)) if self.world else self.axes
 
+    def coarsened(self, halvings: int) -> "Lattice":
+        """From the same corner, with 2**halvings of these cells on each side of one."""
+        if halvings == 0:
+            return self
+        return Lattice(
+            tuple(
+                Axis(a.corner, a.size * 2**halvings, 0, a.low, a.high, -(-a.cells >> halvings))
+                for a in self.axes
+            )
+        )
+
 
 class Placement:
     """A checked choice of `resolution` or `voxel_size`, and `bounds`."""

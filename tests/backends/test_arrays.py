@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import octvox
 from octvox.backends.arrays import to_host, unwrap
+from tests.meshes import shapes
 from tests.support import gpu_library
 
 
@@ -36,7 +37,24 @@ def results(wrap, points):
     stacked = wrap(points).reshape(4, -1, 4)[..., :3]
     level, leaves = octvox.build_octree_batch(stacked, 3).level(2), tree.leaves
     search = pickle.loads(pickle.dumps(octvox.SearchTree(given)))
+    faces = wrap(shapes.torus(8, 5)[1].astype(np.int32))
+    corners = wrap(shapes.torus(8, 5)[0].astype(np.float32))
+    solid = octvox.voxelize_mesh(
+        corners, faces, 12, solid=True, features={"f": corners[faces[:, 0]]}
+    )
+    traced = octvox.trace_rays(given, given[0], voxel_size=0.5, max_range=2)
+    traced = pickle.loads(
+        pickle.dumps(traced + octvox.trace_rays(given[:9], given[9:18], voxel_size=0.5))
+    )
+    hard = octvox.hard_voxelize(wrap(points), 1, (-2, 2))
     return [
+        *(solid.coords, solid.counts, solid.normals, *solid.features.values()),
+        *octvox.sample_mesh_with_faces(corners, faces, 50),
+        octvox.voxelize_mesh(corners, faces[:1], (4096, 1, 1)).counts,
+        octvox.build_octree(corners, 3, faces=faces).leaves.centroids,
+        *(traced.coords, traced.dense("voxnet_binary"), octvox.build_octree(traced).leaves.coords),
+        *(hard.voxels, hard.coords, hard.counts),
+        octvox.hard_voxelize_batch(wrap(points).reshape(4, -1, 4), 1, (-2, 2)).coords,
         *(leaves.depth, leaves.coords, leaves.counts, leaves.normals, leaves.centers),
         *(leaves.features["intensity"], leaves.rows(3), tree.order, tree.inverse),
         *(tree.locate(given), tree.grid(2).dense(), level.cloud, level.centroids),

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import octvox
 from octvox import farthest_point_sample_with_distances as with_distances
 from tests.clouds import both_precisions, make
+from tests.meshes import shapes
 from tests.search.reference import assert_same
 from tests.voxels.reference import assert_same_grid
 
@@ -225,3 +226,29 @@ def test_more_neighbours_than_a_warp_looks_for(most_threads):
 def test_enough_queries_to_order_them(most_threads):
     points, queries = make("blob", 300), make("gaps", most_threads**2 // 4 + 3000)
     assert_same(*on_both(octvox.knn, points, queries, 2))
+
+
+@pytest.mark.parametrize("resolution", [2, 40, 150], ids=["crowded", "one round", "three rounds"])
+def test_meshes(most_threads, rng, resolution):
+    torus = shapes.turned(shapes.torus(most_threads // 4, 10), rng)
+    vertices, faces = shapes.together(torus, shapes.octahedron(0, 2), shapes.box(-2, -1.5))
+    features = dict.fromkeys(REDUCTIONS, rng.integers(0, 4, len(faces)))
+    options = {"features": features, "reduce": BY_NAME, "solid": resolution < 100}
+    assert_agree(*on_both(octvox.voxelize_mesh, vertices, faces, resolution, **options))
+    for found, expected in zip(*on_both(octvox.sample_mesh, vertices, faces, 999), strict=True):
+        assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("voxel_size", [1, 0.05], ids=["table", "sorted"])
+def test_rays(most_threads, rng, voxel_size):
+    points = rng.integers(-9, 9, (8 * most_threads, 3)) / 2
+    assert_same_grid(*on_both(octvox.trace_rays, points, 0, voxel_size=voxel_size, max_range=5))
+
+
+@pytest.mark.parametrize("limits", [(1, 10**6), (40, 100)], ids=str)
+def test_hard_voxels(most_threads, limits):
+    scans = awkward_batch(most_threads)
+    found, expected = on_both(octvox.hard_voxelize_batch, scans, 0.4, (-1, 2), *limits)
+    assert found.dropped == expected.dropped > 0
+    for name in ("voxels", "coords", "counts"):
+        assert_array_equal(getattr(found, name), getattr(expected, name), strict=True)

@@ -11,7 +11,7 @@ from tests.meshes.reference import places
 
 
 def cells_of_ray(start, end, shape):
-    """The cells of its ends, and of the middle of each stretch between walls, in exact fractions."""
+    """The cells of its ends, and of the middle of each stretch between walls, exactly."""
     times = {Fraction(0), Fraction(1)}
     for a, b, side in zip(start, end, shape, strict=True):
         walls = range(max(math.ceil(min(a, b)), 0), min(math.floor(max(a, b)), side) + 1)

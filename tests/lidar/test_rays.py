@@ -50,7 +50,12 @@ def test_counts_are_those_of_brute_force(backend, rng, kind, sensors, placement)
 
 def test_rays_along_an_axis(backend):
     grid = octvox.trace_rays([[3.5, 0.5, 0.5], [1.5, 0.5, 0.5], [0.7, 0.5, 0.5]], 0.5, voxel_size=1)
-    assert listed(grid) == {(0, 0, 0): (1, 2), (1, 0, 0): (1, 1), (2, 0, 0): (0, 1), (3, 0, 0): (1, 0)}  # fmt: skip
+    assert listed(grid) == {
+        (0, 0, 0): (1, 2),
+        (1, 0, 0): (1, 1),
+        (2, 0, 0): (0, 1),
+        (3, 0, 0): (1, 0),
+    }
     assert grid.dense()[:, 0, 0].tolist() == [True, True, False, True]
 
 
@@ -66,7 +71,8 @@ def test_a_sensor_on_a_corner_is_in_the_cell_above_it(backend):
 
 def test_hits_are_the_voxels_of_the_points(backend, rng):
     points = rng.integers(-30, 30, (500, 3)) * 0.1
-    traced, grid = (f(points, *s, voxel_size=0.1) for f, s in [(octvox.trace_rays, [0]), (octvox.voxelize, [])])  # fmt: skip
+    traced = octvox.trace_rays(points, 0, voxel_size=0.1)
+    grid = octvox.voxelize(points, voxel_size=0.1)
     assert_array_equal(traced.dense("counts"), grid.dense("counts"))
     assert_array_equal(np.asarray(traced), np.asarray(grid))
 

@@ -33,7 +33,16 @@ def soup(kind, rng, count=40):
     return anywhere
 
 
-KINDS = ["large", "small", "on corners", "a hair off corners", "in walls", "lines", "points", "slivers"]  # fmt: skip
+KINDS = [
+    "large",
+    "small",
+    "on corners",
+    "a hair off corners",
+    "in walls",
+    "lines",
+    "points",
+    "slivers",
+]
 PLACEMENTS = [
     {"voxel_size": 1},
     {"voxel_size": (0.7, 1.1, 2)},
@@ -91,7 +100,7 @@ def test_memory_does_not_follow_the_volume(backend, apart):
 
 
 def test_tiles_line_up(backend, rng):
-    vertices, faces = shapes.loose(soup("large", rng) + (5e5, -4e6, -4))
+    vertices, faces = shapes.loose(soup("large", rng) + np.array([5e5, -4e6, -4]))
 
     def world_cells(part):
         grid = octvox.voxelize_mesh(vertices, part, voxel_size=0.9)

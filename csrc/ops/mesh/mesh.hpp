@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/executor.hpp"
-#include "rules/normals.hpp"
+#include "rules/array.hpp"
 #include "rules/triangle.hpp"
 
 namespace octvox {
@@ -36,14 +36,6 @@ Box mesh_box(Executor& executor, const Mesh& mesh) {
     return Box{{triangle.least(0), triangle.least(1), triangle.least(2)},
                {triangle.greatest(0), triangle.greatest(1), triangle.greatest(2)}};
   });
-}
-
-// Of unit length, or zeros for a triangle of no area.
-template <class T>
-OCTVOX_HD void write_normal(const Triangle& triangle, T* out) {
-  const Point3 normal = triangle.normal();
-  const VectorSum unit = unit_normal(normal[0], normal[1], normal[2]);
-  for (int a = 0; a < 3; ++a) out[a] = static_cast<T>(unit.sums[a]);
 }
 
 }  // namespace octvox

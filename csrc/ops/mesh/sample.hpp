@@ -3,6 +3,7 @@
 
 #include "ops/mesh/mesh.hpp"
 #include "ops/output.hpp"
+#include "rules/normals.hpp"
 
 namespace octvox {
 
@@ -51,11 +52,15 @@ std::optional<SurfaceSamples> sample_surface(Executor& executor, const Mesh& mes
 
   const Buffer<int32_t> faces = executor.template allocate<int32_t>(count);
   int32_t* const face_of = faces.data;
-  executor.for_each_heavy(count, [=] OCTVOX_HD(int64_t i) {
-    const double share = static_cast<int64_t>(random_bits(seed, 2 * i) >> 11) * 0x1p-53;
-    const int64_t unit = lesser(static_cast<int64_t>(share * total), total - 1);
-    face_of[i] = static_cast<int32_t>(
-        first_where(mesh.face_count, [&](int64_t face) { return after[face] > unit; }));
+  for_each_group(executor, count, [=] OCTVOX_HD(int64_t first, int lanes) {
+    int64_t units[Executor::lanes];
+    for (int lane = 0; lane < lanes; ++lane) {
+      const double share =
+          static_cast<int64_t>(random_bits(seed, 2 * (first + lane)) >> 11) * 0x1p-53;
+      units[lane] = lesser(static_cast<int64_t>(share * total), total - 1);
+    }
+    const auto is_past = [&](int lane, int32_t face) { return after[face] > units[lane]; };
+    first_where_each(lanes, static_cast<int32_t>(mesh.face_count), is_past, face_of + first);
   });
 
   const Buffer<T> points = executor.template allocate<T>(3 * count);
@@ -71,7 +76,9 @@ std::optional<SurfaceSamples> sample_surface(Executor& executor, const Mesh& mes
     for (int a = 0; a < 3; ++a) {
       point[3 * i + a] = static_cast<T>(p[a] + (second * (q[a] - p[a]) + third * (r[a] - p[a])));
     }
-    write_normal(triangle, normal + 3 * i);
+    const Point3 cross = triangle.normal();
+    const VectorSum unit = unit_normal(cross[0], cross[1], cross[2]);
+    for (int a = 0; a < 3; ++a) normal[3 * i + a] = static_cast<T>(unit.sums[a]);
   });
   return SurfaceSamples{Output::of(points, count, 3), Output::of(normals, count, 3),
                         Output::of(faces, count)};

@@ -1,102 +1,15 @@
 // Every pair of a face and a cell that it touches.
 //
-// The unit of work is a patch: a face within a block of 4 x 4 x 4 cubes. A face starts as one
-// patch, whose cubes are as large as they need to be, and each touched cube that is more than a
-// cell becomes a patch of the next round. So all patches cost the same, however the faces' sizes
-// differ.
+// A face starts as one patch, and each touched cube that is more than a cell becomes a patch of
+// the next round. So every unit of work costs the same, however the faces' sizes differ.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "ops/mesh/mesh.hpp"
-#include "rules/lattice.hpp"
-#include "rules/triangle_block.hpp"
+#include "ops/mesh/patch.hpp"
 
 namespace octvox {
-
-struct Patch {
-  uint64_t touched;
-  int32_t low[3];  // Its first cell.
-  int32_t face;
-  int32_t level;  // A cube is 4^level cells wide.
-
-  OCTVOX_HD int32_t first_cell(int bit, int axis) const {
-    return low[axis] + ((bit >> (4 - 2 * axis) & 3) << 2 * level);
-  }
-};
-
-// A mesh whose vertices are places on a lattice.
-struct PlacedMesh {
-  Mesh mesh;
-  Lattice lattice;
-  int flat_axis;  // If any, the lattice has one cell on it, and all vertices count as in that.
-
-  OCTVOX_HD Triangle triangle(int64_t face) const {
-    return mesh.triangle_of(View<double>{mesh.vertices.as<double>().data, 3, 1}, face);
-  }
-
-  OCTVOX_HD Triangle flattened(int64_t face) const {
-    Triangle flat = triangle(face);
-    OCTVOX_UNROLL
-    for (int a = 0; a < 3; ++a) {
-      for (int i = 0; a == flat_axis && i < 3; ++i) {
-        flat.corners[i].at[a] = lattice.axes[a].offset + 0.5;
-      }
-    }
-    return flat;
-  }
-
-  OCTVOX_HD double last_cell(const Triangle& triangle, int a) const {
-    return lesser(floor(triangle.greatest(a)) - lattice.axes[a].offset,
-                  lattice.axes[a].cells - 1.0);
-  }
-
-  OCTVOX_HD Patch first_patch(int32_t face) const {
-    const Triangle triangle = flattened(face);
-    Patch patch{0, {}, face, 0};
-    if (!triangle.is_finite()) return patch;
-    int32_t spans = 0;
-    int free_axes = 0;  // Those on which some of its cells do not hold the whole of it.
-    OCTVOX_UNROLL
-    for (int a = 0; a < 3; ++a) {
-      const double offset = lattice.axes[a].offset, last = last_cell(triangle, a);
-      const double first = greater(ceil(triangle.least(a)) - 1 - offset, 0.0);
-      if (first > last) return patch;
-      patch.low[a] = static_cast<int32_t>(first);
-      spans |= static_cast<int32_t>(last - first);
-      free_axes +=
-          (triangle.least(a) < last + offset) | (triangle.greatest(a) > first + offset + 1);
-    }
-    patch.level = (bit_width(spans | 1) - 1) / 2;
-    return tested(patch, triangle, free_axes <= 1);
-  }
-
-  OCTVOX_HD Patch child(const Patch& parent, int bit) const {
-    const Patch patch{
-        0,
-        {parent.first_cell(bit, 0), parent.first_cell(bit, 1), parent.first_cell(bit, 2)},
-        parent.face,
-        parent.level - 1};
-    return tested(patch, flattened(parent.face), false);
-  }
-
-  OCTVOX_HD Patch tested(Patch patch, const Triangle& triangle, bool fills_its_box) const {
-    int counts[3];
-    Point3 low;
-    OCTVOX_UNROLL
-    for (int a = 0; a < 3; ++a) {
-      const int32_t beyond = static_cast<int32_t>(last_cell(triangle, a)) - patch.low[a];
-      counts[a] = lesser(beyond >> 2 * patch.level, 3) + 1;
-      low.at[a] = patch.low[a] + lattice.axes[a].offset;
-    }
-    patch.touched = block_corner(counts);
-    if (!fills_its_box) {
-      patch.touched = touched_cubes(triangle, low, 1 << 2 * patch.level, patch.touched);
-    }
-    return patch;
-  }
-};
 
 template <class Executor>
 class Touches {
@@ -105,11 +18,11 @@ class Touches {
   int64_t count = 0;
 
   Touches(Executor& executor, const Mesh& mesh, const Lattice& lattice, int flat_axis = -1)
-      : placed{mesh, lattice, flat_axis},
-        executor_(executor),
-        places_(executor.template allocate<double>(3 * mesh.vertices.rows)) {
-    placed.mesh.vertices = Array::of(View<double>{places_.data, 3, 1}, mesh.vertices.rows, 3);
-    place_vertices(mesh.vertices);
+      : executor_(executor),
+        places_(executor.template allocate<double>(3 * mesh.vertices.rows)),
+        spans_(executor.template allocate<CellSpan>(mesh.vertices.rows)) {
+    placed = {mesh, places_.data, spans_.data, lattice, flat_axis};
+    place_vertices();
     if (flat_axis >= 0) placed.lattice.axes[flat_axis].cells = 1;
   }
 
@@ -119,8 +32,11 @@ class Touches {
     const int64_t faces = mesh.mesh.face_count;
     Buffer<Patch> patches = executor_.template allocate<Patch>(faces);
     Patch* const first = patches.data;
-    executor_.for_each_heavy(faces, [=] OCTVOX_HD(int64_t face) {
-      first[face] = mesh.first_patch(static_cast<int32_t>(face));
+    executor_.for_each_stretch(faces, [=] OCTVOX_HD(int64_t begin, int64_t end) {
+      for (int64_t face = begin; face < end; ++face) {
+        first[face] = mesh.first_patch(static_cast<int32_t>(face));
+      }
+      mesh.test<Executor::lanes>(first + begin, first + end);
     });
     for (;;) {
       const Patch* const patch = patches.data;
@@ -147,7 +63,7 @@ class Touches {
         if (patch.level > 0) return;
         patch.level = 0;
         int64_t number = before + start[i];
-        for_each_bit(patch.touched, [&](int bit) {
+        for_each_bit(patch.cubes, [&](int bit) {
           f(number++, patch.face, patch.first_cell(bit, 0), patch.first_cell(bit, 1),
             patch.first_cell(bit, 2));
         });
@@ -161,18 +77,27 @@ class Touches {
     int64_t cells = 0, children = 0;
 
     OCTVOX_HD static Tally of(const Patch& patch) {
-      const int64_t cubes = count_bits(patch.touched), children = patch.level > 0 ? cubes : 0;
+      const int64_t cubes = count_bits(patch.cubes), children = patch.level > 0 ? cubes : 0;
       return {cubes - children, children};
     }
 
     OCTVOX_HD void merge(const Tally& other) { cells += other.cells, children += other.children; }
   };
 
-  void place_vertices(const Array vertices) {
-    const Lattice lattice = placed.lattice;
-    double* const out = places_.data;
-    executor_.for_each(vertices.rows, [=] OCTVOX_HD(int64_t row) {
-      for (int a = 0; a < 3; ++a) out[3 * row + a] = lattice.axes[a].place(vertices.real(row, a));
+  void place_vertices() {
+    const PlacedMesh mesh = placed;
+    double* const places = places_.data;
+    CellSpan* const spans = spans_.data;
+    executor_.for_each(spans_.size, [=] OCTVOX_HD(int64_t row) {
+      CellSpan span{};
+      OCTVOX_UNROLL
+      for (int a = 0; a < 3; ++a) {
+        const LatticeAxis& axis = mesh.lattice.axes[a];
+        const double place = places[3 * row + a] = axis.place(mesh.mesh.vertices.real(row, a));
+        span.set(a, place, axis);
+        if (a == mesh.flat_axis) span.first[a] = span.last[a] = 0;
+      }
+      spans[row] = span;
     });
   }
 
@@ -180,7 +105,7 @@ class Touches {
   Buffer<int32_t> starts_of(const Buffer<Patch>& patches, bool of_cells) {
     const Patch* const patch = patches.data;
     return executor_.template scan<int32_t>(patches.size, [=] OCTVOX_HD(int64_t i) {
-      return (patch[i].level == 0) == of_cells ? count_bits(patch[i].touched) : 0;
+      return (patch[i].level == 0) == of_cells ? count_bits(patch[i].cubes) : 0;
     });
   }
 
@@ -193,9 +118,13 @@ class Touches {
     Patch* const out = children.data;
     executor_.for_each_heavy(patches.size, [=] OCTVOX_HD(int64_t i) {
       const Patch parent = parents[i];
+      if (parent.level == 0) return;
+      const CellSpan span = mesh.span_of(parent.face);
       Patch* child = out + start[i];
-      for_each_bit(parent.level > 0 ? parent.touched : 0,
-                   [&](int bit) { *child++ = mesh.child(parent, bit); });
+      for_each_bit(parent.cubes, [&](int bit) { *child++ = mesh.child(parent, span, bit); });
+    });
+    executor_.for_each_stretch(total, [=] OCTVOX_HD(int64_t begin, int64_t end) {
+      mesh.test<Executor::lanes>(out + begin, out + end);
     });
     return children;
   }
@@ -208,6 +137,7 @@ class Touches {
 
   Executor& executor_;
   Buffer<double> places_;
+  Buffer<CellSpan> spans_;
   std::vector<Round> rounds_;
 };
 

@@ -44,12 +44,15 @@ void find_modes(Executor& executor, FaceGroups<Executor>& groups, const Array& f
   }
 }
 
+// Of a length that T can hold, or NaN for a face of no area.
 template <class T, class Executor>
 Output face_normals(Executor& executor, const Mesh& mesh) {
   const Buffer<T> normals = executor.template allocate<T>(3 * mesh.face_count);
   T* const out = normals.data;
   executor.for_each(mesh.face_count, [=] OCTVOX_HD(int64_t face) {
-    write_normal(mesh.triangle(face), out + 3 * face);
+    const Point3 normal = mesh.triangle_of(mesh.vertices.as<T>(), face).normal();
+    const double scale = 1 / (fabs(normal[0]) + fabs(normal[1]) + fabs(normal[2]));
+    for (int a = 0; a < 3; ++a) out[3 * face + a] = static_cast<T>(normal[a] * scale);
   });
   return Output::of(normals, mesh.face_count, 3);
 }
