@@ -38,7 +38,7 @@ def torus(faces):
 def _room():
     """Twelve huge faces around very many tiny ones."""
     vertices, faces = torus(50_000)
-    return shapes.together(shapes.box(-1, (1, 0.9, 0.5)), (vertices / 10, faces))
+    return shapes.together(shapes.box(-1, (1, 0.91, 0.53)), (vertices / 10, faces))
 
 
 def _bunny():

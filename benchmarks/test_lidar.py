@@ -62,7 +62,6 @@ def test_hard_voxelize(measure, turn, name, detector, contender):
         )
         voxels = measure(*case, ours(contender, octvox.hard_voxelize, scan, **options)).voxels
     else:
-        voxels, _, _ = measure(
-            *case, functools.partial(peers.spconv(scan.shape[1], *settings), scan)
-        )
+        voxelizer = peers.spconv(scan.shape[1], *settings)
+        voxels, _, _ = measure(*case, lambda: voxelizer(scan))
     assert np.array_equal(to_host(voxels), octvox.hard_voxelize(scan, *settings).voxels)

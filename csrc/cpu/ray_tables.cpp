@@ -159,7 +159,7 @@ bool visit_in_tables(const Team& team, const Rays& given, int64_t most_cells,
   const auto& [x_axis, y_axis, z_axis] = given.lattice.axes;
   // A lone ray takes a page or a slab for every few cells, so none may be very long.
   for (const LatticeAxis& axis : given.lattice.axes) {
-    if (axis.cells == 0 || axis.cells > 1 << 18) return false;
+    if (axis.cells == 0 || axis.cells > 1 << 17) return false;
   }
   const int64_t slab_count = divide_up(x_axis.cells, slab_width);
   const int64_t directory = SlabTable::directory_size(y_axis.cells, z_axis.cells);

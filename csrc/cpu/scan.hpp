@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cpu/memory.hpp"
+#include "cpu/simd.hpp"
 #include "cpu/team.hpp"
 
 namespace octvox::cpu {
@@ -16,9 +17,11 @@ Buffer<T> scan(const Team& team, int64_t count, const SizeOf& size_of) {
   T* const after = totals.data + 1;
   std::vector<T> before(divide_up(count, chunk) + 1);
   team.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {
-    T total = 0;
-    for (int64_t i = begin; i < end; ++i) after[i] = total += size_of(i);
-    before[begin / chunk + 1] = total;
+    with_simd([&](auto) {
+      T total = 0;
+      for (int64_t i = begin; i < end; ++i) after[i] = total += size_of(i);
+      before[begin / chunk + 1] = total;
+    });
   });
   std::partial_sum(before.begin(), before.end(), before.begin());
   team.for_chunks(count, chunk, [&](int64_t begin, int64_t end, int) {

@@ -11,7 +11,7 @@
 
 namespace octvox::cpu {
 
-inline constexpr int slab_width = 16;
+inline constexpr int slab_width = 32;
 
 // A slab's counted cells, in order.
 struct SlabCells {
@@ -93,7 +93,7 @@ class alignas(64) SlabTable {
     uint32_t counts[slab_width][page_height];
   };
   using Column = Vector<int32_t, 4 * page_height>;
-  static constexpr std::size_t pages_a_block = 512;
+  static constexpr std::size_t pages_a_block = 256;
 
   // A bit for each of 64 counts that is not zero.
   static uint64_t counted(const uint32_t* counts) {

@@ -55,8 +55,18 @@ class Ray {
   // visit(x, y, z) once for each cell, counted from `origin`, in no particular order.
   template <class Visit>
   OCTVOX_HD void walk(const WorldCell& origin, Visit visit) const {
-    visit(first[0] - origin[0], first[1] - origin[1], first[2] - origin[2]);
-    walk_walls<0>(origin, visit), walk_walls<1>(origin, visit), walk_walls<2>(origin, visit);
+    const auto visit_first = [&](const Ray& ray) {
+      visit(ray.first[0] - origin[0], ray.first[1] - origin[1], ray.first[2] - origin[2]);
+    };
+    visit_first(*this);
+    // A sensor at zero is on three walls. Leaving through them at once spares each ray their ties.
+    Ray rest = *this;
+    OCTVOX_UNROLL
+    for (int a = 0; a < 3; ++a)
+      rest.first.at[a] -= from_.at[a] == first.at[a] && last[a] < first[a];
+    if (rest.most_cells() < most_cells()) visit_first(rest);
+    rest.walk_walls<0>(origin, visit), rest.walk_walls<1>(origin, visit);
+    rest.walk_walls<2>(origin, visit);
   }
 
  private:

@@ -24,11 +24,13 @@ struct Patch {
 struct alignas(16) CellSpan {
   int32_t first[4], last[4];
 
-  OCTVOX_HD void set(int a, double place, const LatticeAxis& axis) {
+  // For a vertex. With `by_centres`, spans merge to the cells whose centres lie between them.
+  OCTVOX_HD void set(int a, double place, bool by_centres, const LatticeAxis& axis) {
     const auto kept = [&](double cell) {
       return static_cast<int32_t>(lesser<double>(greater(cell - axis.offset, -1.0), axis.cells));
     };
-    first[a] = kept(ceil(place) - 1), last[a] = kept(floor(place));
+    first[a] = kept(by_centres ? ceil(place - 0.5) : ceil(place) - 1);
+    last[a] = kept(floor(by_centres ? place - 0.5 : place));
     if (place - place != 0) first[3] = -1;
   }
 };
@@ -39,7 +41,9 @@ struct PlacedMesh {
   const double* places;
   const CellSpan* spans;
   Lattice lattice;
-  int flat_axis;  // If any, the lattice has one cell on it, and all vertices count as in that.
+  // If any, the lattice has one cell on it, and all vertices count as in that. A face may then
+  // leave out the cells whose centres it misses.
+  int flat_axis;
 
   OCTVOX_HD Triangle triangle(int64_t face) const {
     return mesh.triangle_of(View<double>{places, 3, 1}, face);

@@ -94,7 +94,7 @@ class Touches {
       for (int a = 0; a < 3; ++a) {
         const LatticeAxis& axis = mesh.lattice.axes[a];
         const double place = places[3 * row + a] = axis.place(mesh.mesh.vertices.real(row, a));
-        span.set(a, place, axis);
+        span.set(a, place, mesh.flat_axis >= 0, axis);
         if (a == mesh.flat_axis) span.first[a] = span.last[a] = 0;
       }
       spans[row] = span;
