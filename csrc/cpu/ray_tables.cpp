@@ -99,20 +99,19 @@ class SlabCounter {
   int64_t parts() const { return divide_up(rays_.bundles.size, bundles_a_part); }
 
   SlabTable& table(int worker) {
-    const auto& axes = given_.lattice.axes;
     return tables_[worker] ? *tables_[worker]
-                           : tables_[worker].emplace(axes[1].cells, axes[2].cells);
+                           : tables_[worker].emplace(given_.lattice.axes[2].cells);
   }
 
   void add(int64_t slab, int64_t part, int worker) {
     team_.interrupts->poll();
-    const auto count = table(worker).counter();
+    SlabTable& own = table(worker);
     with_simd([&](auto) {
       WorldCell origin = given_.origin();
       origin.at[0] += slab * slab_width;
       rays_.for_each_in(slab, part * bundles_a_part, (part + 1) * bundles_a_part, [&](Ray ray) {
         ray.cut(0, origin[0], origin[0] + slab_width);
-        ray.walk(origin, count);
+        ray.walk(origin, [&](int64_t x, int64_t y, int64_t z) { own.count(x, y, z); });
       });
     });
   }
@@ -162,11 +161,10 @@ bool visit_in_tables(const Team& team, const Rays& given, int64_t most_cells,
     if (axis.cells == 0 || axis.cells > 1 << 17) return false;
   }
   const int64_t slab_count = divide_up(x_axis.cells, slab_width);
-  const int64_t directory = SlabTable::directory_size(y_axis.cells, z_axis.cells);
-  if (directory > 1 << 22) return false;
+  if (bit_width(y_axis.cells - 1) + SlabTable::z_bits(z_axis.cells) > 32) return false;
   const RaysBySlab rays(team, given);
-  // Clearing a directory, and looking for each slab's rays, must cost less than the rays do.
-  if (directory + slab_count * (rays.bundles.size + 16) > 4 * rays.steps + 4096) return false;
+  // Looking for each slab's rays must cost less than the rays do.
+  if (slab_count * (rays.bundles.size + 16) > 4 * rays.steps + 4096) return false;
 
   // A slab around the sensor may be more than a thread's share. All threads count such a one.
   const Team counters = team.sized_for(rays.steps);

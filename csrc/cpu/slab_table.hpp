@@ -1,6 +1,6 @@
 // Counters for the cells of a slab of a lattice, a few cells thick along x.
 //
-// They lie in pages, each made when first touched, so that only a small directory spans the slab.
+// They lie in pages, each made when first touched and found by hashing, so a slab's size is free.
 #pragma once
 
 #include <algorithm>
@@ -27,46 +27,33 @@ class alignas(64) SlabTable {
   static constexpr int page_bits = 3, page_height = 1 << page_bits;
 
   static int z_bits(int64_t nz) { return greater(bit_width(nz - 1), page_bits); }
-  static int64_t directory_size(int64_t ny, int64_t nz) { return ny << (z_bits(nz) - page_bits); }
 
-  SlabTable(int64_t ny, int64_t nz)
-      : row_bits_(z_bits(nz) - page_bits), directory_(allocate<Page*>(directory_size(ny, nz))) {
-    std::fill_n(directory_.data, directory_.size, nullptr);
-  }
+  explicit SlabTable(int64_t nz) : row_bits_(z_bits(nz) - page_bits) { resize_directory(10); }
 
-  // A function of x, y and z that adds one to a cell.
-  auto counter() {
-    return
-        [this, directory = directory_.data, row_bits = row_bits_](int64_t x, int64_t y, int64_t z) {
-          const int64_t slot = (y << row_bits) + (z >> page_bits);
-          Page* page = directory[slot];
-          if (!page) [[unlikely]]
-            page = open(slot);
-          ++page->counts[x][z % uint64_t{page_height}];
-        };
+  void count(int64_t x, int64_t y, int64_t z) {
+    ++page_at(static_cast<uint32_t>((y << row_bits_) + (z >> page_bits)))
+          .counts[x][z % uint64_t{page_height}];
   }
 
   // Leaves the other empty.
   void absorb(SlabTable& other) {
-    for (const int32_t slot : other.slots_) {
-      const Page& from = *std::exchange(other.directory_.data[slot], nullptr);
-      Page& to = directory_.data[slot] ? *directory_.data[slot] : *open(slot);
+    for (const auto& [slot, page] : other.pages_) {
+      const Page& from = *page;
+      Page& to = page_at(slot);
       for (int x = 0; x < slab_width; ++x) {
         store(to.counts[x], load<Column>(to.counts[x]) + load<Column>(from.counts[x]));
       }
     }
-    other.slots_.clear();
+    other.clear();
   }
 
   // Leaves the table empty.
   SlabCells take() {
-    std::sort(slots_.begin(), slots_.end());
+    std::ranges::sort(pages_, {}, &Entry::slot);
     SlabCells slab{};
     Column tallies[slab_width] = {};
-    for (const int32_t slot : slots_) {
-      for (int x = 0; x < slab_width; ++x) {
-        tallies[x] -= load<Column>(directory_.data[slot]->counts[x]) != 0;
-      }
+    for (const Entry& entry : pages_) {
+      for (int x = 0; x < slab_width; ++x) tallies[x] -= load<Column>(entry.page->counts[x]) != 0;
     }
     for (int x = 0; x < slab_width; ++x) {
       slab.starts[x + 1] = slab.starts[x];
@@ -75,16 +62,16 @@ class alignas(64) SlabTable {
     slab.cells = allocate<SlabCells::Cell>(slab.starts[slab_width]);
     SlabCells::Cell* next[slab_width];
     for (int x = 0; x < slab_width; ++x) next[x] = slab.cells.data + slab.starts[x];
-    for (const int32_t slot : slots_) {
-      const Page& page = *std::exchange(directory_.data[slot], nullptr);
+    for (const Entry& entry : pages_) {
+      const Page& page = *entry.page;
       for (int half = 0; half < slab_width; half += 8) {
         for_each_bit(counted(page.counts[half]), [&](int bit) {
           const int x = half + bit / page_height, z = bit % page_height;
-          *next[x]++ = {static_cast<uint32_t>(slot << page_bits | z), page.counts[x][z]};
+          *next[x]++ = {entry.slot << page_bits | z, page.counts[x][z]};
         });
       }
     }
-    slots_.clear();
+    clear();
     return slab;
   }
 
@@ -92,6 +79,11 @@ class alignas(64) SlabTable {
   struct alignas(64) Page {
     uint32_t counts[slab_width][page_height];
   };
+  struct Entry {
+    uint32_t slot = vacant;  // Its y, above its z in pages.
+    Page* page = nullptr;
+  };
+  static constexpr uint32_t vacant = ~0u;
   using Column = Vector<int32_t, 4 * page_height>;
   static constexpr std::size_t pages_a_block = 256;
 
@@ -104,18 +96,46 @@ class alignas(64) SlabTable {
     return bits;
   }
 
-  OCTVOX_RARE Page* open(int64_t slot) {
-    const std::size_t number = slots_.size();
-    if (number == blocks_.size() * pages_a_block) blocks_.push_back(allocate<Page>(pages_a_block));
-    slots_.push_back(static_cast<int32_t>(slot));
-    Page* const page = blocks_[number / pages_a_block].data + number % pages_a_block;
-    *page = {};
-    return directory_.data[slot] = page;
+  std::size_t home_of(uint32_t slot) const { return slot * 0x9e3779b97f4a7c15 >> hash_shift_; }
+
+  Page& page_at(uint32_t slot) {
+    const Entry& entry = directory_[home_of(slot)];
+    return entry.slot == slot ? *entry.page : find_or_make(slot);
   }
 
-  int row_bits_;
-  Buffer<Page*> directory_;
-  std::vector<int32_t> slots_;  // Those of the directory that have a page.
+  Entry& entry_for(uint32_t slot) {
+    std::size_t at = home_of(slot);
+    while (directory_[at].slot != slot && directory_[at].slot != vacant) {
+      at = (at + 1) & (directory_.size() - 1);
+    }
+    return directory_[at];
+  }
+
+  OCTVOX_RARE Page& find_or_make(uint32_t slot) {
+    if (Page* const found = entry_for(slot).page) return *found;
+    const std::size_t number = pages_.size();
+    if (8 * number > directory_.size()) resize_directory(bit_width(directory_.size()));
+    if (number == blocks_.size() * pages_a_block) blocks_.push_back(allocate<Page>(pages_a_block));
+    pages_.push_back({slot, blocks_[number / pages_a_block].data + number % pages_a_block});
+    entry_for(slot) = pages_.back();
+    return *pages_.back().page = {};
+  }
+
+  void resize_directory(int bits) {
+    directory_.assign(std::size_t{1} << bits, {});
+    hash_shift_ = 64 - bits;
+    for (const Entry& entry : pages_) entry_for(entry.slot) = entry;
+  }
+
+  // Keeps room for as many pages again, which the next slab is likely to need.
+  void clear() {
+    const int bits = greater(bit_width(8 * pages_.size()), 6);
+    pages_.clear();
+    resize_directory(bits);
+  }
+
+  int64_t row_bits_, hash_shift_ = 0;  // Of a type that a store to a count cannot change.
+  std::vector<Entry> directory_, pages_;
   std::vector<Buffer<Page>> blocks_;
 };
 

@@ -43,7 +43,9 @@ class BlockTests {
 
   OCTVOX_HD uint64_t touched(int lane) const {
     uint64_t cubes = candidates_[lane] & ~perhaps_apart_[lane];
-    for_each_bit(candidates_[lane] & perhaps_apart_[lane] & ~apart_[lane], [&](int bit) {
+    const uint64_t in_doubt = candidates_[lane] & perhaps_apart_[lane] & ~apart_[lane];
+    if (in_doubt == 0 || only_ties(lane)) return cubes | in_doubt;
+    for_each_bit(in_doubt, [&](int bit) {
       Triangle triangle;
       Point3 low;
       OCTVOX_UNROLL
@@ -57,6 +59,18 @@ class BlockTests {
   }
 
  private:
+  // With corners on sixteenths of a cell, a gap is 2^-12 or more before it is scaled. Within 512
+  // cells the error is under 2^-14, so whatever is in doubt is a tie, and touches.
+  OCTVOX_HD bool only_ties(int lane) const {
+    bool is_coarse = side_[lane] == 1;
+    OCTVOX_UNROLL
+    for (int n = 0; n < 9; ++n) {
+      const double corner = corners_[n / 3][n % 3][lane];
+      is_coarse &= (16 * corner == floor(16 * corner)) & (fabs(corner - low_[n % 3][lane]) < 512);
+    }
+    return is_coarse;
+  }
+
   // Each axis is scaled so that it separates the triangle from the cube at (x, y, z) where
   // |weights . (x, y, z) + bias| is over 1.
   OCTVOX_HD void prepare(int lane) {
