@@ -35,7 +35,8 @@ struct LatticeAxis {
     double quotient = (value - start) / size;
     if (contains(value)) quotient = lesser(quotient, offset + cells);
     if (contains(value)) quotient = greater(quotient, offset);
-    return (quotient != 0) & (fabs(quotient) < 0x1p-200) ? copysign(0x1p-200, quotient) : quotient;
+    const bool is_tiny = (quotient != 0) & (fabs(quotient) < 0x1p-200);
+    return is_tiny ? copysign(0x1p-200, quotient) : quotient;
   }
 };
 

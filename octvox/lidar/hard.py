@@ -1,7 +1,7 @@
 """The padded voxels that LiDAR detectors take, by the rules of spconv and mmcv."""
 
+import array
 import math
-import struct
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,10 +94,8 @@ def hard_voxelize_batch(
         if not isinstance(scans, list | tuple) and scans.ndim != 3:
             mend = "; use hard_voxelize for one scan" if scans.ndim == 2 else ""
             raise ValueError(f"scans must be a list or (B, N, C), not {scans.shape}{mend}")
-        if len(scans) == 0:
-            scans = [
-                np.empty((0, 3), np.float32) if type(scans) in (list, tuple) else scans.sum(0)[:0]
-            ]
+        if len(scans) == 0:  # One scan of no rows gives the same.
+            scans = [[] if isinstance(scans, list | tuple) else scans.reshape(0, scans.shape[2])]
         checked = for_each_cloud(len(scans), lambda i: _as_scan(scans[i], job, kernels))
         if len(columns := {scan.shape[1] for scan in checked}) > 1:
             raise ValueError(f"the scans must have as many columns, not {sorted(columns)}")
@@ -154,5 +152,5 @@ def _job(voxel_size: Any, bounds: Any, max_points: Any, max_voxels: Any) -> Hard
 
 def _single(values: Any) -> Triple:
     """Three numbers rounded to float32. Rounding a float64 sum or quotient of two gives theirs."""
-    x, y, z = struct.unpack("3f", struct.pack("3f", *values))
+    x, y, z = array.array("f", values)
     return x, y, z

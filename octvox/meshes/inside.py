@@ -45,7 +45,7 @@ def cross_shells(shells: Shells, axes: Axes, axis: int, kernels: Backend) -> Cro
     passages = group_cells(on_any_depth, (len(met), shells.total, 1), kernels, inverse=True)
     is_odd = passages.counts % 2 == 1
     has_hole = xp.zeros(len(met), bool)
-    has_hole[passages.cells[is_odd, 0]] = True
+    has_hole[passages.cells[:, 0][is_odd]] = True
     paired = xp.flatnonzero(~is_odd.take(passages.inverse))
     (numbers, shell, ranks), rows = keys.take(paired, axis=0).T, rows.take(paired)
     enters = xp.arange(len(rows)) % 2 == 0

@@ -1,6 +1,6 @@
 """Points on a mesh's surface."""
 
-import secrets
+import os
 from typing import Any
 
 from octvox.backends import choose_backend
@@ -33,7 +33,8 @@ def sample_mesh_with_faces(
 ) -> tuple[Array, Array, Array]:
     """As `sample_mesh`, and also each point's face as int32, for looking up labels or colours."""
     count = as_count(count, "count")
-    seed = secrets.randbits(64) if seed is None else as_count(seed, "seed", 0, 2**64 - 1)
+    seed = int.from_bytes(os.urandom(8), "big") if seed is None else seed
+    seed = as_count(seed, "seed", 0, 2**64 - 1)
     home = home_of(vertices)
     kernels = choose_backend(backend, home.gpu is not None)
     with home.device():

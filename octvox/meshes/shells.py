@@ -40,7 +40,7 @@ def find_shells(mesh: Mesh, kernels: Backend) -> Shells:
     pairs = xp.stack([rim_pieces, rim_edges, xp.zeros_like(rim_edges)], axis=1)
     met = group_cells(pairs, (count, len(edges.counts), 1), kernels)
     is_open, is_loose = xp.zeros(count, bool), xp.zeros(count, bool)
-    is_open[met.cells[met.counts % 2 == 1, 0]] = True
+    is_open[met.cells[:, 0][met.counts % 2 == 1]] = True
     is_loose[rim_pieces[edges.counts[rim_edges] == 1]] = True
 
     # A wall between two rooms is given once by each, and is joined to others all the way round.

@@ -1,3 +1,4 @@
+import functools
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 import octvox
 from tests.clouds import make
+from tests.meshes import shapes
 from tests.support import compiled, run_python
 from tests.voxels.reference import assert_same_grid
 
@@ -62,6 +64,36 @@ def test_no_bit_of_a_tree_or_a_search_does_either(real):
             assert_all_same(trees_and_searches(points, backend="native"), expected)
 
 
+def meshes_and_scans(points, **options):
+    mesh = shapes.torus(90, 60, (1, 0.3 + abs(points[0, 0]) % 0.3))
+    solid = octvox.voxelize_mesh(*mesh, 70, solid=True, **options)
+    traced = octvox.trace_rays(points, 0, 150, **options)
+    hard = octvox.hard_voxelize(points, 0.1, (-2, 2), 3, 2000, **options)
+    return [
+        *(solid.coords, solid.normals, traced.coords, *traced.features.values()),
+        *(hard.voxels, hard.coords, *octvox.sample_mesh(*mesh, 5000, **options)),
+    ]
+
+
+def test_no_bit_of_a_mesh_or_a_scan_does_either():
+    native, points = compiled("_native"), make("blob", 30_000)
+    octvox.set_num_threads(1)
+    expected = meshes_and_scans(points, backend="native")
+    for level in native.supported_levels():
+        native.set_level(level)
+        for threads in [2, 7]:
+            octvox.set_num_threads(threads)
+            assert_all_same(meshes_and_scans(points, backend="native"), expected)
+
+
+def test_concurrent_meshes_and_scans(cpu_backend):
+    work = functools.partial(meshes_and_scans, backend=cpu_backend)
+    clouds = [make("blob", 8_000, seed=seed) for seed in range(6)]
+    with ThreadPoolExecutor(4) as pool:
+        for found, points in zip(list(pool.map(work, clouds)), clouds, strict=True):
+            assert_all_same(found, work(points))
+
+
 def test_concurrent_trees_and_searches(cpu_backend):
     clouds = [make("blob", 8_000, seed=seed) for seed in range(8)]
     shared = octvox.SearchTree(clouds[0].astype(np.float32), backend=cpu_backend)
@@ -96,6 +128,7 @@ def test_forked_workers(cpu_backend):
                 octvox.build_octree(few, leaf_size=8).leaves.centroids,
                 octvox.farthest_point_sample(few, 100),
                 octvox.estimate_normals(few),
+                octvox.trace_rays(few, 0, 100).coords,
             )
         expected = work(0)
         with multiprocessing.get_context("fork").Pool(2) as pool:
@@ -143,9 +176,14 @@ def test_a_signal_is_handled_while_a_kernel_runs(cpu_backend):
 
 
 @pytest.mark.parametrize(
-    "call", ["farthest_point_sample(points, len(points))", "estimate_normals(points, 200)"]
+    "call",
+    [
+        "farthest_point_sample(points, len(points))",
+        "estimate_normals(points, 200)",
+        "trace_rays(points * (1, 0, 0), -1, (len(points) // 50, 1, 1))",
+    ],
 )
-def test_a_signal_is_handled_while_sampling_or_searching(cpu_backend, call):
+def test_a_signal_is_handled_during_a_long_call(cpu_backend, call):
     code = f"""
         import signal, numpy as np, octvox
         def work(points):
@@ -170,6 +208,8 @@ def test_an_interrupt_while_numba_hands_back_arrays_stays_an_interrupt():
             octvox.farthest_point_sample(points, 9)
             octvox.ball_query_all(points, points[:9], 0.1)
             octvox.estimate_normals(points)
+            octvox.voxelize_mesh(points, [[0, 1, 2]], 4, solid=True)
+            octvox.trace_rays(points, 0, 4)
         work()
 
         def profile(frame, event, _):

@@ -6,7 +6,6 @@ from numpy.testing import assert_array_equal
 
 import octvox
 from tests.lidar.reference import assert_right_counts
-from tests.voxels.reference import assert_same_grid
 
 
 def positions(kind, rng, count):
@@ -138,11 +137,3 @@ def test_no_rays(backend, placement):
     for points in ([], np.full((3, 3), np.nan)):
         grid = octvox.trace_rays(points, 0, **placement)
         assert (grid.coords.shape, grid.counts.shape, grid.dropped) == ((0, 3), (0,), len(points))
-
-
-def test_the_thread_count_changes_nothing(rng):
-    points, grids = rng.normal(size=(9000, 3)) * 30, []
-    for threads in (1, 5):
-        octvox.set_num_threads(threads)
-        grids.append(octvox.trace_rays(points, 0, voxel_size=1))
-    assert_same_grid(*grids)

@@ -180,12 +180,3 @@ def test_nothing_to_voxelize(backend, placement, solid):
         grid = octvox.voxelize_mesh(vertices, faces, solid=solid, **placement)
         assert (grid.coords.shape, grid.normals.shape) == ((0, 3), (0, 3))
         assert grid.dropped == len(faces)
-
-
-@pytest.mark.parametrize("resolution", [4, 100])
-def test_the_thread_count_changes_no_bit(cpu_backend, resolution):
-    mesh, grids = shapes.torus(200, 80), []
-    for threads in (1, 5):
-        octvox.set_num_threads(threads)
-        grids.append(octvox.voxelize_mesh(*mesh, resolution, backend=cpu_backend))
-    assert_same_grid(*grids)

@@ -59,9 +59,8 @@ class Touches {
       const int32_t* const start = starts.data;
       const int64_t before = round.before;
       executor_.for_each_heavy(round.patches.size, [=] OCTVOX_HD(int64_t i) {
-        Patch patch = patches[i];
-        if (patch.level > 0) return;
-        patch.level = 0;
+        const Patch patch = patches[i];
+        if (patch.level != 0) return;
         int64_t number = before + start[i];
         for_each_bit(patch.cubes, [&](int bit) {
           f(number++, patch.face, patch.first_cell(bit, 0), patch.first_cell(bit, 1),
