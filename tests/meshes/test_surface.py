@@ -115,6 +115,11 @@ def test_values_too_small_to_multiply_keep_their_side_of_a_wall(backend):
     assert_right_cells(octvox.voxelize_mesh(*mesh, voxel_size=1), *mesh)
 
 
+def test_a_face_so_small_that_its_area_underflows(backend):
+    mesh = shapes.loose((1 - 2 * np.eye(3)) * 1e-200)
+    assert len(assert_right_cells(octvox.voxelize_mesh(*mesh, voxel_size=1), *mesh)) == 7
+
+
 def test_the_grid_is_that_of_the_vertices_in_use(backend):
     vertices, faces = shapes.torus()
     strays = np.concatenate([vertices, [[50, 0, 0], [np.nan, 0, 0], [0, np.inf, 0]]])
