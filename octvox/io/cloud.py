@@ -44,7 +44,6 @@ def cloud_from_columns(
     columns: Mapping[str, NDArray[Any]],
     *,
     points: NDArray[Any] | None = None,
-    faces: NDArray[np.int32] | None = None,
 ) -> PointCloud:
     """Gather positions, normals and colours from columns named in any order or letter case."""
     rest = dict(columns)
@@ -56,7 +55,7 @@ def cloud_from_columns(
     features = {} if rgb is None else {"rgb": rgb}
     for name, values in rest.items():
         features[name] = np.require(values, values.dtype.newbyteorder("="), ["C", "A", "W"])
-    return PointCloud(points, normals, features, faces)
+    return PointCloud(points, normals, features)
 
 
 def numbered_features(table: NDArray[Any], columns: range) -> dict[str, NDArray[Any]]:

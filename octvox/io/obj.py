@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from octvox.io import text
 from octvox.io.cloud import PointCloud, colour_features
-from octvox.io.polygons import fan_triangles, no_such_vertex
+from octvox.io.polygons import no_such_vertex, triangulate
 
 # Only numbers continue a line, so a name that ends in a backslash swallows no statement.
 _CONTINUATION = re.compile(r"\\[^\S\n]*\n\s*(?=[-+.\d])")
@@ -45,7 +45,7 @@ def read_obj(path: str) -> PointCloud:
         raise no_such_vertex(indices[wrong][0], len(points))
 
     normals = text.parse_table(normal_rows, "normal", 3) if normals_match else None
-    return PointCloud(points, normals, features, fan_triangles(lengths, corners, len(points)))
+    return PointCloud(points, normals, features, triangulate(lengths, corners, points))
 
 
 def _vertices(rows: list[str], path: str) -> tuple[NDArray[Any], dict[str, NDArray[Any]]]:

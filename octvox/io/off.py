@@ -7,7 +7,7 @@ import numpy as np
 
 from octvox.io import text
 from octvox.io.cloud import PointCloud, colour_features, numbered_features
-from octvox.io.polygons import fan_triangles
+from octvox.io.polygons import triangulate
 
 # The keyword is optional, and ModelNet glues the counts to it.
 _HEADER = re.compile(
@@ -32,7 +32,7 @@ def read_off(path: str) -> PointCloud:
             f"but it holds {len(rows)}"
         )
     cloud = _vertices(rows[:vertices], prefixes)
-    triangles = fan_triangles(*_polygons(rows[vertices:]), vertices)
+    triangles = triangulate(*_polygons(rows[vertices:]), cloud.points)
     return PointCloud(cloud.points, cloud.normals, cloud.features, triangles)
 
 

@@ -69,3 +69,38 @@ def test_real_files(name, points, triangles):
 def test_one_real_mesh_in_each_format(name):
     cloud, off = (octvox.read(data_file(f"formats/pyntcloud/{n}")) for n in (name, "diamond.off"))
     assert_allclose(cloud.points[cloud.faces], off.points[off.faces])
+
+
+@pytest.mark.parametrize("suffix", ["off", "obj", "ply"])
+@pytest.mark.parametrize("winding", [1, -1])
+@pytest.mark.parametrize("axis", range(3))
+def test_concave_polygons_are_covered_exactly(read, suffix, winding, axis):
+    u_shape = [(0, 0), (3, 0), (3, 2), (2, 2), (2, 1), (1, 1), (1, 2), (0, 2)]
+    dart, square = [(0, 0), (2, 1), (4, 0), (2, 3)], [(0, 0), (1, 0), (1, 1), (0, 1)]
+    outlines = [np.roll(u_shape, turn, axis=0) for turn in range(8)] + [square, dart]
+    rings = [np.insert(each, 0, level, axis=1)[::winding] for level, each in enumerate(outlines)]
+    points = np.roll(np.concatenate(rings), axis, axis=1)
+    polygons = np.split(np.arange(len(points)), np.cumsum(list(map(len, rings)))[:-1])
+
+    def lines(rows):
+        return "".join(" ".join(map(str, row)) + "\n" for row in rows)
+
+    body = lines(points) + lines([len(each), *each] for each in polygons)
+    columns = "".join(f"property float {name}\n" for name in "xyz")
+    content = {
+        "off": f"OFF\n{len(points)} 10 0\n{body}",
+        "obj": lines(["v", *row] for row in points) + lines(["f", *each + 1] for each in polygons),
+        "ply": f"ply\nformat ascii 1.0\nelement vertex {len(points)}\n{columns}element face 10\n"
+        f"property list uchar int vertex_indices\nend_header\n{body}",
+    }[suffix]
+    cloud = read(f"a.{suffix}", content.encode())
+    p, q, r = cloud.points[cloud.faces].transpose(1, 0, 2)
+    areas, levels = np.cross(q - p, r - p)[:, axis] * winding / 2, p[:, axis].astype(int)
+    assert areas.min() >= 0
+    assert np.bincount(levels, areas).tolist() == [5] * 8 + [1, 4]
+    assert (np.diff(levels) >= 0).all()
+
+
+def test_an_outline_that_crosses_itself_keeps_its_fan(read):
+    cloud = read("a.obj", b"v 0 0 0\nv 4 2 0\nv 4 0 0\nv 0 1 0\nf 1 2 3 4\n")
+    assert cloud.faces.tolist() == [[0, 1, 2], [0, 2, 3]]

@@ -1,6 +1,8 @@
 """PLY, as text or binary in either byte order."""
 
+import dataclasses
 import warnings
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +11,7 @@ from octvox.io.cloud import PointCloud, cloud_from_columns
 from octvox.io.ply.binary import read_binary
 from octvox.io.ply.header import Table, parse_header
 from octvox.io.ply.text import read_text
-from octvox.io.polygons import fan_triangles
+from octvox.io.polygons import triangulate
 from octvox.io.text import Lists
 
 
@@ -30,11 +32,11 @@ def read_ply(path: str) -> PointCloud:
             columns[name] = values.items.reshape(len(values.lengths), values.lengths.max(initial=0))
         else:
             warnings.warn(f"{path}: left out {name!r}, whose lists differ in length", stacklevel=3)
-    vertices = next(element.rows for element in header.elements if element.name == "vertex")
-    return cloud_from_columns(columns, faces=_triangles(tables.get("face", {}), vertices))
+    cloud = cloud_from_columns(columns)
+    return dataclasses.replace(cloud, faces=_triangles(tables.get("face", {}), cloud.points))
 
 
-def _triangles(faces: Table, vertices: int) -> NDArray[np.int32] | None:
+def _triangles(faces: Table, points: NDArray[Any]) -> NDArray[np.int32] | None:
     named = {name.lower(): values for name, values in faces.items()}
     polygons = named.get("vertex_indices", named.get("vertex_index"))
-    return fan_triangles(*polygons, vertices) if isinstance(polygons, Lists) else None
+    return triangulate(*polygons, points) if isinstance(polygons, Lists) else None
