@@ -56,7 +56,7 @@ def _ears(points: NDArray[Any], ring: NDArray[np.int32], normal: NDArray[Any]) -
     found = mapbox_earcut.triangulate_float64(outline, np.array([len(ring)], np.uint32))
     # Its triangles run anticlockwise, whichever way the outline does.
     ears: NDArray[np.int32] = ring[found.reshape(-1, 3)[:, :: 1 if normal[down] > 0 else -1]]
-    # An outline that crosses itself has no exact cover, and its fan at least keeps every corner.
-    if abs(_normals(points, ears)[:, down].sum() / normal[down] - 1) < 1e-6:
+    # An outline that crosses or doubles back on itself keeps its fan, and so all its corners.
+    if abs(_normals(points, ears).sum(axis=0) - normal).max() < 1e-3 * abs(normal[down]):
         return ears
     return np.stack([np.full_like(ring[2:], ring[0]), ring[1:-1], ring[2:]], axis=1)
