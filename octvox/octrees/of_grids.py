@@ -55,11 +55,10 @@ def _centres(grid: VoxelGrid) -> Array:
     )
     coords, counts = unwrap(grid.coords), unwrap(grid.counts)
     xp = namespace(coords)
-    centres = xp.empty(coords.shape, grid._real if suits_float32 else np.float64)
+    centres = xp.full(coords.shape, np.nan, grid._real if suits_float32 else np.float64)
+    rows = slice(None) if counts.all() else xp.flatnonzero(counts > 0)
     for a, axis in enumerate(axes):
-        centres[:, a] = xp.minimum((coords[:, a] + 0.5) * axis.size + axis.corner, axis.high)
-    if not counts.all():
-        centres[counts == 0] = np.nan
+        centres[rows, a] = xp.minimum((coords[rows, a] + 0.5) * axis.size + axis.corner, axis.high)
     return centres
 
 
