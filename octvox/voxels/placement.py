@@ -70,8 +70,9 @@ class Placement:
         return lattice
 
     def _within(self, bounds: Any, voxel_size: Any) -> Lattice:
-        lows, highs = as_bounds(bounds)
-        precision = 0.0 if self._size is None else _precision(*bounds, voxel_size)
+        ends = _ends_of(bounds)
+        lows, highs = as_bounds(ends)
+        precision = 0.0 if self._size is None else _precision(*ends, voxel_size)
         axes = []
         for a, (low, high) in enumerate(zip(lows, highs, strict=True)):
             if self._size is not None:
@@ -145,13 +146,18 @@ def common_lattice(lattices: list[Lattice]) -> tuple[Lattice, list[list[int]]]:
     return Lattice(tuple(axes), world=True), shifts
 
 
-def as_bounds(bounds: Any) -> Box:
+def _ends_of(bounds: Any) -> tuple[Any, Any]:
     try:
         lo, hi = bounds
     except (TypeError, ValueError):
         raise ValueError(
             f"bounds must be (lo, hi), each a number or three, not {bounds!r}"
         ) from None
+    return lo, hi
+
+
+def as_bounds(bounds: Any) -> Box:
+    lo, hi = _ends_of(bounds)
     lows, highs = as_triple(lo, "bounds' lo"), as_triple(hi, "bounds' hi")
     if not (lows[0] < highs[0] and lows[1] < highs[1] and lows[2] < highs[2]):
         raise ValueError(f"bounds' hi must be above lo on every axis: {lows}, {highs}")

@@ -110,3 +110,8 @@ def test_inputs_are_unchanged_and_results_outlive_later_calls(backend, rng):
     voxelize(-points, voxel_size=0.1, centroids=True, inverse=True, normals=-points)
     for array, copy in zip([points, *results], [before, *copies], strict=True):
         assert_array_equal(array, copy)
+
+
+def test_bounds_are_read_once():
+    ends = np.float32(0), np.float32(0.3)
+    assert voxelize([], voxel_size=0.1, bounds=iter(ends)).shape == (3, 3, 3)
