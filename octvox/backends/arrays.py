@@ -37,6 +37,15 @@ def join(parts: list[Array], dtype_of_none: type) -> Array:
     return namespace(parts[0]).concatenate(parts) if parts else np.empty(0, dtype_of_none)
 
 
+def repeat_rows(rows: Array, lengths: Array) -> Array:
+    """Each row as many times as its length, which may be zero."""
+    if isinstance(rows, np.ndarray):
+        return rows.repeat(lengths, axis=0)
+    xp = namespace(rows)  # CuPy has no quick repeat by an array of counts.
+    places = xp.searchsorted(xp.asarray(lengths.cumsum()), xp.arange(int(lengths.sum())), "right")
+    return rows.take(places, axis=0)
+
+
 def memory_beside(array: Array) -> int:
     """The bytes of memory, used or free, where the array lives."""
     if not isinstance(array, np.ndarray):

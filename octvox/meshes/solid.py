@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from octvox.backends.arrays import namespace
+from octvox.backends.arrays import namespace, repeat_rows
 from octvox.backends.kernels import INDEX_LIMIT, Array, Backend, Mesh
 from octvox.checks import check_fits
 from octvox.meshes.inside import Crossings, cross_shells, shell_signs
@@ -69,7 +69,7 @@ def _vote(
     differences = change.reduced[0].cumsum().astype(np.int8)
     lengths = _lengths(change) * (differences != 0)
     cells = _spread(change.cells, lengths)[:, [order.index(a) for a in range(3)]]
-    return Steps(cells, _repeat(differences, lengths))
+    return Steps(cells, repeat_rows(differences, lengths))
 
 
 def _add(
@@ -87,13 +87,6 @@ def _lengths(steps: Grouped) -> Array:
     return lengths
 
 
-def _repeat(rows: Array, lengths: Array) -> Array:
-    if isinstance(rows, np.ndarray):
-        return rows.repeat(lengths, axis=0)
-    xp = namespace(rows)  # CuPy repeats by counts on the host alone.
-    return rows.take(xp.searchsorted(lengths.cumsum(), xp.arange(int(lengths.sum())), "right"), 0)
-
-
 def _spread(firsts: Array, lengths: Array) -> Array:
     """The cells of runs along the last axis."""
     count = int(lengths.sum())
@@ -101,7 +94,7 @@ def _spread(firsts: Array, lengths: Array) -> Array:
         raise MemoryError(f"the solid has {count:,} voxels, over the limit of {INDEX_LIMIT:,}")
     firsts = firsts.copy()
     firsts[:, 2] -= (lengths.cumsum() - lengths).astype(np.int32)
-    cells = _repeat(firsts, lengths)
+    cells = repeat_rows(firsts, lengths)
     cells[:, 2] += namespace(cells).arange(count, dtype=np.int32)
     return cells
 

@@ -8,7 +8,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from octvox.backends.arrays import namespace
+from octvox.backends.arrays import namespace, repeat_rows
 from octvox.backends.kernels import INDEX_LIMIT, Array, Shape
 from octvox.octrees.forest import Forest
 from octvox.octrees.tree import Levels, Octree
@@ -114,8 +114,4 @@ def _interleaving(forests: list[Forest], counts: Array) -> Callable[[Sequence[Ar
 
 def _for_runs(values: Array, lengths: Array, xp: ModuleType) -> Array:
     """Each of some host values, repeated as int32 for its length."""
-    values, lengths = values.ravel().astype(np.int32), lengths.ravel()
-    if xp is np:
-        return values.repeat(lengths)
-    places = xp.searchsorted(xp.asarray(lengths.cumsum()), xp.arange(lengths.sum()), "right")
-    return xp.asarray(values).take(places)
+    return repeat_rows(xp.asarray(values.ravel(), np.int32), lengths.ravel())

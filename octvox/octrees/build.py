@@ -104,6 +104,7 @@ def build_octree_batch(
     rules = leaf_size, max_plane_distance, max_normal_degrees, min_depth
     if isinstance(clouds, Sequence) and any(isinstance(cloud, VoxelGrid) for cloud in clouds):
         of_grids.refuse_others(bounds=bounds, normals=normals, features=features)
+        of_grids.check_alike(clouds)
         trees = _build_of_grids(clouds, depth, rules, centroids, oriented, reduce, backend)
         return OctreeBatch(trees, trees[0].depth)
     rule = _split_rule(depth, *rules, normals is not None)

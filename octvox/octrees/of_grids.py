@@ -16,8 +16,7 @@ from octvox.voxels.request import Request
 _REDUCTIONS = {"grid_counts": "sum", "hits": "sum", "passes": "sum", "inside": "min"}
 
 
-def levels_to_hold(grids: Sequence[VoxelGrid]) -> int:
-    """The depth at which a root that starts at their origins has their voxels as its cells."""
+def check_alike(grids: Sequence[Any]) -> None:
     parts = [
         (g.normals is None, [*g.features]) if isinstance(g, VoxelGrid) else None for g in grids
     ]
@@ -25,6 +24,10 @@ def levels_to_hold(grids: Sequence[VoxelGrid]) -> int:
         raise ValueError(
             "a batch with a grid must be all grids, with the same normals and features"
         )
+
+
+def levels_to_hold(grids: Sequence[VoxelGrid]) -> int:
+    """The depth at which a root that starts at their origins has their voxels as its cells."""
     return max((max(*grid.shape, 1) - 1).bit_length() for grid in grids)
 
 
@@ -37,9 +40,8 @@ def request_of(grid: VoxelGrid, reduce: Reduce, backend: Backend) -> Request:
     if isinstance(reduce, str):
         reduce = {name: reduce for name in features if name not in _REDUCTIONS}
     if reduce is None or isinstance(reduce, Mapping):
-        reduce = {name: _REDUCTIONS[name] for name in features if name in _REDUCTIONS} | dict(
-            reduce or {}
-        )
+        own = {name: how for name, how in _REDUCTIONS.items() if name in features}
+        reduce = {**own, **(reduce or {})}
     return Request(_centres(grid), grid.normals, features, reduce, backend)
 
 

@@ -188,7 +188,8 @@ def channel_values(grids: Sequence[VoxelGrid], name: str) -> Array:
 
 
 def _density(counts: Array, real: np.dtype[Any]) -> Array:
-    return (counts / (max(int(counts.max()), 1) if len(counts) else 1)).astype(real, copy=False)
+    largest = namespace(counts).maximum(counts.max(), 1) if len(counts) else 1
+    return (counts / largest).astype(real, copy=False)
 
 
 def _joined(parts: list[Array]) -> Array:

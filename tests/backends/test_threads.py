@@ -52,16 +52,20 @@ def assert_all_same(found, expected):
         assert_array_equal(one, other, strict=True)
 
 
-@pytest.mark.parametrize("real", [np.float32, np.float64])
-def test_no_bit_of_a_tree_or_a_search_does_either(real):
-    native, points = compiled("_native"), make("gaps", 60_000, real)
+def assert_same_on_any_threads_and_level(work, points):
+    native = compiled("_native")
     octvox.set_num_threads(1)
-    expected = trees_and_searches(points, backend="native")
+    expected = work(points, backend="native")
     for level in native.supported_levels():
         native.set_level(level)
         for threads in [2, 7]:
             octvox.set_num_threads(threads)
-            assert_all_same(trees_and_searches(points, backend="native"), expected)
+            assert_all_same(work(points, backend="native"), expected)
+
+
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+def test_no_bit_of_a_tree_or_a_search_does_either(real):
+    assert_same_on_any_threads_and_level(trees_and_searches, make("gaps", 60_000, real))
 
 
 def meshes_and_scans(points, **options):
@@ -76,14 +80,7 @@ def meshes_and_scans(points, **options):
 
 
 def test_no_bit_of_a_mesh_or_a_scan_does_either():
-    native, points = compiled("_native"), make("blob", 30_000)
-    octvox.set_num_threads(1)
-    expected = meshes_and_scans(points, backend="native")
-    for level in native.supported_levels():
-        native.set_level(level)
-        for threads in [2, 7]:
-            octvox.set_num_threads(threads)
-            assert_all_same(meshes_and_scans(points, backend="native"), expected)
+    assert_same_on_any_threads_and_level(meshes_and_scans, make("blob", 30_000))
 
 
 def test_concurrent_meshes_and_scans(cpu_backend):

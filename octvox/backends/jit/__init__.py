@@ -114,10 +114,8 @@ class NumbaBackend:
         places = touches.place_vertices(mesh.vertices, table)
         if (found := touches.find_touches(places, mesh.faces, table, most)) is None:
             return None
-        groups, faces = (
-            group_rows(found[:, :3], unit_axes([axis.cells for axis in axes])),
-            found[:, 3].copy(),
-        )
+        groups = group_rows(found[:, :3], unit_axes([axis.cells for axis in axes]))
+        faces = found[:, 3].copy()
         wanted = wanted._replace(normals=meshes.face_normals(*mesh) if normals else None)
         values = _reduce(meshes.FaceGroups(groups, faces), mesh.vertices, wanted)
         dropped = len(mesh.faces) - np.count_nonzero(np.diff(faces, prepend=-1))
