@@ -3,46 +3,96 @@
 import math
 import os
 import tokenize
+from functools import partial
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
+from numpy.typing import NDArray
 
-from octvox.io.cloud import PointCloud, cloud_from_columns, numbered_features
+from octvox.io.cloud import PointCloud, numbered_features
+from octvox.io.pieces import Piece, split_rows
+from octvox.io.records import Records, only_padding_after
+
+# How many of a sweep's values are looked at to tell its layout. Whole rows of five.
+_SAMPLED_VALUES = 50_000
 
 
-def read_npy(path: str) -> PointCloud:
-    with open(path, "rb") as file:
-        version = npy.read_magic(file)
-        read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
-        try:
-            shape, _, dtype = read_header(file)
-        except (tokenize.TokenError, SyntaxError, TypeError) as error:
-            raise ValueError(f"its header is damaged ({error})") from error
-        if dtype.hasobject:
-            raise ValueError("it holds pickled objects, which are not safe to load")
-        held = os.path.getsize(path) - file.tell()
-        if math.prod(shape) * dtype.itemsize > held:
-            row_size = math.prod(shape[1:]) * dtype.itemsize
-            raise ValueError(
-                f"its header promises {math.prod(shape[:1])} rows, but it holds {held // row_size}"
-            )
-        file.seek(0)
-        array = npy.read_array(file, allow_pickle=False)
+class ArrayHeader(NamedTuple):
+    shape: tuple[int, ...]
+    is_fortran: bool
+    dtype: np.dtype[Any]
 
-    if dtype.names and array.ndim == 1:
-        return cloud_from_columns({name: array[name] for name in array.dtype.names or ()})
-    if array.ndim != 2 or array.shape[1] < 3 or dtype.kind not in "iuf":
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def miscounted(self, held_bytes: int) -> str:
+        row_size = max(1, math.prod(self.shape[1:]) * self.dtype.itemsize)
+        return f"promises {math.prod(self.shape[:1])} rows, but it holds {held_bytes // row_size}"
+
+
+def read_array_header(file: IO[bytes]) -> ArrayHeader:
+    version = npy.read_magic(file)
+    read_header = npy.read_array_header_1_0 if version == (1, 0) else npy.read_array_header_2_0
+    try:
+        shape, is_fortran, dtype = read_header(file)
+    except (tokenize.TokenError, SyntaxError, TypeError, IndexError) as error:
+        raise ValueError(f"its header is damaged ({error})") from error
+    if version not in [(1, 0), (2, 0), (3, 0)] or min(shape, default=0) < 0:
+        raise ValueError(f"its header is damaged (version {version}, shape {shape})")
+    if version == (3, 0) and dtype.names:  # The same as version 2, but for names in UTF-8.
+        dtype.names = tuple(name.encode("latin-1").decode() for name in dtype.names)
+    return ArrayHeader(shape, is_fortran, dtype)
+
+
+def check_points(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    """An array must have a row for each point: named fields, or x, y, z and any more numbers."""
+    if dtype.names and dtype.itemsize and len(shape) == 1:
+        return
+    if len(shape) != 2 or shape[1] < 3 or dtype.kind not in "iuf":
         raise ValueError(f"it must hold real numbers of shape (N, 3) or wider, not {dtype} {shape}")
-    if len(array) == 3 and array.shape[1] > 12:
+    if shape[0] == 3 and shape[1] > 12:
         raise ValueError(f"its shape {shape} looks like one point a column; save it transposed")
-    array = array.astype(dtype.newbyteorder("="), copy=False)
-    return PointCloud(array[:, :3], features=numbered_features(array, range(3, array.shape[1])))
+    if shape[1] > 1 << 16:
+        raise ValueError(f"its shape {shape} has more than {1 << 16} columns")
 
 
-def read_bin(path: str) -> PointCloud:
+def cloud_from_table(table: NDArray[Any]) -> PointCloud:
+    table = table.astype(table.dtype.newbyteorder("="), copy=False)
+    return PointCloud(table[:, :3], features=numbered_features(table, range(3, table.shape[1])))
+
+
+def npy_pieces(path: str, rows: int) -> list[Piece]:
+    with open(path, "rb") as file:
+        header, offset = read_array_header(file), file.tell()
+    if header.dtype.hasobject:
+        raise ValueError("it holds pickled objects, which are not safe to load")
+    held = os.path.getsize(path) - offset
+    if header.nbytes > held or not only_padding_after(path, offset + header.nbytes):
+        raise ValueError(f"its header {header.miscounted(held)}")
+    check_points(header.shape, header.dtype)
+    if header.dtype.names:
+        return Records(path, offset, header.dtype, header.shape[0]).pieces(rows)
+    values = Records(path, offset, header.dtype, math.prod(header.shape))
+    return split_rows(partial(_read_table, values, header), header.shape[0], header.nbytes, rows)
+
+
+def _read_table(values: Records, header: ArrayHeader, start: int, stop: int) -> PointCloud:
+    count, width = header.shape
+    if not header.is_fortran:
+        table = values.read(start * width, stop * width).reshape(-1, width)
+    elif stop - start == count:
+        table = values.read(0, values.count).reshape(width, count).T
+    else:
+        columns = [values.read(top + start, top + stop) for top in range(0, values.count, count)]
+        table = np.stack(columns).T
+    return cloud_from_table(table)
+
+
+def bin_pieces(path: str, rows: int) -> list[Piece]:
     size = os.path.getsize(path)
-    values = np.fromfile(path, "<f4")
-    has_ring = path.lower().endswith(".pcd.bin") or _ends_in_rings(values)
+    has_ring = path.lower().endswith(".pcd.bin") or (size % 20 == 0 and _ends_in_rings(path))
     names = ["intensity", "ring"] if has_ring else ["intensity"]
     width = 3 + len(names)
     if size % (4 * width):
@@ -50,16 +100,22 @@ def read_bin(path: str) -> PointCloud:
             f"its {size} bytes are not whole rows of {width} float32 values (x, y, z, "
             f"{', '.join(names)}); it is cut short, or has another layout"
         )
-    rows = values.reshape(-1, width)
-    return PointCloud(rows[:, :3], features=dict(zip(names, rows[:, 3:].T, strict=True)))
+    records = Records(path, 0, np.dtype(("<f4", width)), size // (4 * width))
+    return split_rows(partial(_read_sweep, records, names), records.count, size, rows)
 
 
-def _ends_in_rings(values: np.ndarray) -> bool:
+def _read_sweep(records: Records, names: list[str], start: int, stop: int) -> PointCloud:
+    table = records.read(start, stop)
+    return PointCloud(table[:, :3], features=dict(zip(names, table[:, 3:].T, strict=True)))
+
+
+def _ends_in_rings(path: str) -> bool:
     """Whether every fifth value numbers a laser, as in a nuScenes sweep under another name.
 
     One such file in four divides into KITTI's rows too, and would be read as nonsense.
     """
-    if len(values) % 5 or len(values) < 500:
+    values = np.fromfile(path, "<f4", _SAMPLED_VALUES)
+    if len(values) < 500:
         return False
     with np.errstate(invalid="ignore"):
         is_ring = [np.isin(values[column:500:5], np.arange(256)).all() for column in range(5)]

@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
+
+from octvox.notebook import ShownInNotebooks
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
 
 _POSITION = [("x", "y", "z")]
 _NORMAL = [("nx", "ny", "nz"), ("normalx", "normaly", "normalz")]
@@ -13,7 +18,7 @@ _COLOUR = [("red", "green", "blue"), ("diffusered", "diffusegreen", "diffuseblue
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PointCloud:
+class PointCloud(ShownInNotebooks):
     """The contents of a file. `len(cloud)` counts its rows.
 
     Attributes:
@@ -21,12 +26,14 @@ class PointCloud:
         normals: (N, 3), if the file has them.
         features: Every other per-point attribute, by name. Colour is "rgb", (N, 3).
         faces: (F, 3) int32 triangles, if the file is a mesh.
+        las_header: laspy's header, if the file is LAS or LAZ: its scale and coordinate system.
     """
 
     points: NDArray[Any]
     normals: NDArray[Any] | None = None
     features: dict[str, NDArray[Any]] = field(default_factory=dict)
     faces: NDArray[np.int32] | None = None
+    las_header: Any = None
 
     def __len__(self) -> int:
         return len(self.points)
@@ -52,9 +59,8 @@ def cloud_from_columns(
         raise ValueError(f"it needs columns x, y and z, but has {', '.join(columns) or 'none'}")
     normals = _take_vectors(rest, _NORMAL)
     rgb = None if "rgb" in rest else _take_vectors(rest, _COLOUR)
-    features = {} if rgb is None else {"rgb": rgb}
-    for name, values in rest.items():
-        features[name] = np.require(values, values.dtype.newbyteorder("="), ["C", "A", "W"])
+    features = {} if rgb is None else {"rgb": native(rgb)}
+    features |= {name: native(values) for name, values in rest.items()}
     return PointCloud(points, normals, features)
 
 
@@ -71,18 +77,57 @@ def colour_features(channels: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
     return {"rgb": channels[:, :3].astype(dtype), **alpha}
 
 
-def _take_vectors(
-    columns: dict[str, NDArray[Any]], spellings: list[tuple[str, str, str]]
-) -> NDArray[Any] | None:
-    """Remove three columns, and return them side by side."""
+def blank_columns(like: Columns, rows: int) -> Columns:
+    """Room for columns, laid out so that `cloud_from_columns` will not have to copy them."""
+    blank: Columns = {}
+    for spellings in (_POSITION, _NORMAL, _COLOUR):
+        if names := _find_vectors(like, spellings):
+            vectors = np.empty((rows, 3), np.result_type(*(like[name] for name in names)))
+            blank |= zip(names, vectors.T, strict=True)
+    return {
+        name: blank[name]
+        if name in blank
+        else np.empty((rows, *values.shape[1:]), values.dtype.newbyteorder("="))
+        for name, values in like.items()
+    }
+
+
+def native(values: NDArray[Any]) -> NDArray[Any]:
+    """Contiguous, writable and in this machine's byte order. Copied only if it is not."""
+    return np.require(values, values.dtype.newbyteorder("="), ["C", "A", "W"])
+
+
+def _find_vectors(columns: Columns, spellings: list[tuple[str, str, str]]) -> list[str]:
+    """The names of three columns that belong together, or none."""
     # Sorted, so that "x" is preferred to "X" where there are both.
     plain = {
         name.lower().replace("_", "").replace(" ", ""): name
         for name in sorted(columns)
-        if columns[name].ndim == 1
+        if columns[name].ndim == 1 and columns[name].dtype.kind in "iuf"
     }
     for spelling in spellings:
         if all(name in plain for name in spelling):
-            parts = [columns.pop(plain[name]) for name in spelling]
-            return np.stack(parts, axis=1, dtype=np.result_type(*parts).newbyteorder("="))
-    return None
+            return [plain[name] for name in spelling]
+    return []
+
+
+def _take_vectors(columns: Columns, spellings: list[tuple[str, str, str]]) -> NDArray[Any] | None:
+    """Remove three columns, and return them side by side."""
+    parts = [columns.pop(name) for name in _find_vectors(columns, spellings)]
+    if not parts:
+        return None
+    first = parts[0]
+    if first.flags.behaved and first.dtype.isnative and _are_adjacent(parts):
+        return as_strided(first, (len(first), 3), (first.strides[0], first.itemsize))
+    return np.stack(parts, axis=1, dtype=np.result_type(*parts).newbyteorder("="))
+
+
+def _are_adjacent(parts: list[NDArray[Any]]) -> bool:
+    """Whether columns follow each other in the rows of one array."""
+    first = parts[0]
+    return first.base is not None and all(
+        part.base is first.base
+        and (part.dtype, part.shape, part.strides) == (first.dtype, first.shape, first.strides)
+        and part.ctypes.data == first.ctypes.data + place * first.itemsize
+        for place, part in enumerate(parts[1:], 1)
+    )

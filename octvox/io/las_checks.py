@@ -5,10 +5,21 @@ laspy and lazrs believe its counts: a wrong one loses points, or hangs or aborts
 
 import os
 import struct
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, BinaryIO, NamedTuple
 
-_RECORD_HEADER_BYTES = 54
+_RECORD_HEADER_BYTES, _EXTENDED_HEADER_BYTES = 54, 60
+_MOST_EXTENDED = 10_000  # Real files have a few, and any stretch of zeros passes for more.
 _UNCHUNKED, _LAYERED = 1, 3  # Kinds of compressor.
+
+
+class Chunk(NamedTuple):
+    """Points that were compressed together."""
+
+    offset: int
+    size: int
+    points: int
 
 
 def check_preamble(file: BinaryIO) -> None:
@@ -24,6 +35,25 @@ def check_preamble(file: BinaryIO) -> None:
             )
 
 
+def extended_records(file: BinaryIO, header: Any) -> Iterator[tuple[bytes, int, int, int]]:
+    """The owner, kind, offset and size of each record after the points."""
+    offset = header.start_of_first_evlr
+    for held in range(header.number_of_evlrs):
+        size = _EXTENDED_HEADER_BYTES
+        if header.offset_to_point_data <= offset <= _size(file) - size and held < _MOST_EXTENDED:
+            file.seek(offset)
+            owner, kind, length = struct.unpack("<2x16sHQ", file.read(28))
+            size += length
+            if offset + size <= _size(file):
+                yield owner.split(b"\0")[0], kind, offset, size
+                offset += size
+                continue
+        raise ValueError(
+            f"its header promises {header.number_of_evlrs} records after the points, but only "
+            f"{held} can be read"
+        )
+
+
 def check_point_count(file: BinaryIO, header: Any) -> None:
     later_sections = [header.start_of_waveform_data_packet_record]
     later_sections += [header.start_of_first_evlr] if header.number_of_evlrs else []
@@ -34,8 +64,8 @@ def check_point_count(file: BinaryIO, header: Any) -> None:
         raise _miscounted(header, held)
 
 
-def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, int]:
-    """The description of the compression, and the most points in a chunk; 0 if there are none."""
+def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, list[Chunk]]:
+    """The description of the compression, and the chunks that hold points, if it has chunks."""
     import lazrs
 
     records = header.vlrs.get("LasZipVlr")
@@ -46,7 +76,7 @@ def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, int]:
     if compression.item_size() != header.point_format.size:
         raise damaged(header, "its points have two different sizes")
     if description[0] == _UNCHUNKED:
-        return description, 0
+        return description, []
 
     data_start = header.offset_to_point_data
     table_start = _read_number(file, data_start, "<q")
@@ -64,12 +94,11 @@ def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, int]:
     if sum(size for _, size in chunks) > room:
         raise damaged(header, "its chunks are larger than the file")
 
+    starts = list(accumulate((size for _, size in chunks), initial=data_start + 8))
     if description[0] == _LAYERED:
-        start = data_start + 8
-        for _, size in chunks:
+        for start, (_, size) in zip(starts, chunks, strict=False):
             if size > header.point_format.size and not _layers_add_up(file, header, start, size):
                 raise damaged(header, "the layers of a chunk do not add up")
-            start += size
 
     # Chunks of a fixed size all claim to be full, so the last may hold fewer.
     counts = [count for count, _ in chunks]
@@ -82,7 +111,13 @@ def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, int]:
     if uncounted or not least <= header.point_count <= most:
         held = most if least == most else f"{least} to {most}"
         raise _miscounted(header, held)
-    return description, max(counts, default=0)
+    if counts:
+        counts[-1] -= most - header.point_count
+    return description, [
+        Chunk(start, size, count)
+        for start, (_, size), count in zip(starts, chunks, counts, strict=False)
+        if count
+    ]
 
 
 def damaged(header: Any, cause: str) -> ValueError:

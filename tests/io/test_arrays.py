@@ -59,7 +59,7 @@ def test_real_sweeps():
         ("a.bin", TABLE.tobytes()[:-6], "74 bytes are not whole rows"),
         ("a.las", b"x y z\n" * 100, "not a sound LAS file"),
         ("a.ply", b"", "empty"),
-        ("a.doc", b"text", r"must end in one of \.bin"),
+        ("a.doc", b"text", r"must end in one of \.asc, \.bin"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

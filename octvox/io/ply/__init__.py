@@ -1,24 +1,34 @@
 """PLY, as text or binary in either byte order."""
 
 import dataclasses
+import os
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from octvox.io.cloud import PointCloud, cloud_from_columns
-from octvox.io.ply.binary import read_binary
-from octvox.io.ply.header import Table, parse_header
+from octvox.io.pieces import Piece
+from octvox.io.ply.binary import fixed_vertices, read_binary
+from octvox.io.ply.header import Header, Table, read_header
 from octvox.io.ply.text import read_text
 from octvox.io.polygons import triangulate
 from octvox.io.text import Lists
 
 
-def read_ply(path: str) -> PointCloud:
+def ply_pieces(path: str, rows: int) -> list[Piece]:
+    with open(path, "rb") as file:
+        header = read_header(file)
+    if vertices := fixed_vertices(path, header):
+        return vertices.pieces(rows)
+    return [Piece(partial(_read_whole, path, header), os.path.getsize(path))]
+
+
+def _read_whole(path: str, header: Header) -> PointCloud:
     with open(path, "rb") as file:
         data = file.read()
-    header = parse_header(data)
     wanted = ("vertex", "face")
     tables = (read_binary if header.byte_order else read_text)(data, header, wanted)
     if "vertex" not in tables:

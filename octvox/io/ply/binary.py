@@ -1,12 +1,35 @@
 """The body of a binary PLY file."""
 
+import os
 from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
 from octvox.io.ply.header import ByteOrder, Element, Header, Table
+from octvox.io.records import PADDING, Records, only_padding_after
 from octvox.io.text import Lists
+
+
+def fixed_vertices(path: str, header: Header) -> Records | None:
+    """The vertices, if the file is binary and has no lists, so that every row's place is known."""
+    elements = [element for element in header.elements if element.rows or element.name == "vertex"]
+    has_lists = any(item.length_dtype is not None for each in elements for item in each.properties)
+    if header.byte_order is None or has_lists:
+        return None
+    vertices = None
+    offset, size = header.size, os.path.getsize(path)
+    for element in elements:
+        layout = np.dtype([(item.name, item.dtype) for item in element.properties])
+        records = Records(path, offset, layout.newbyteorder(header.byte_order), element.rows)
+        if records.end > size:
+            raise element.cut_short((size - offset) // layout.itemsize)
+        if element.name == "vertex":
+            vertices = records
+        offset = records.end
+    if not only_padding_after(path, offset):
+        raise _too_long(size - offset)
+    return vertices
 
 
 def read_binary(data: bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:
@@ -18,9 +41,13 @@ def read_binary(data: bytes, header: Header, wanted: Container[str]) -> dict[str
         table, offset = reader.read_uniform() or reader.read_ragged()
         if element.name in wanted:
             tables[element.name] = table
-    if data[offset:].strip(b"\0\r\n "):
-        raise ValueError(f"it holds {len(data) - offset} bytes more than its header promises")
+    if data[offset:].strip(PADDING):
+        raise _too_long(len(data) - offset)
     return tables
+
+
+def _too_long(excess: int) -> ValueError:
+    return ValueError(f"it holds {excess} bytes more than its header promises")
 
 
 class _ElementReader:

@@ -1,7 +1,7 @@
 """A PLY file's header, and the tables that its elements become."""
 
 import re
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,7 @@ _TYPES = {
     "double": "float64",
 }
 _SIZED_TYPES = {*_TYPES.values(), "int64", "uint64"}
+_LONGEST_HEADER = 1 << 26
 _END = re.compile(rb"[\r\n][ \t]*end_header[ \t]*(\r\n|\n|\r|\Z)", re.IGNORECASE)
 
 
@@ -53,9 +54,19 @@ class Header(NamedTuple):
 Table: TypeAlias = dict[str, NDArray[Any] | Lists]
 
 
-def parse_header(data: bytes) -> Header:
+def read_header(file: BinaryIO) -> Header:
+    data = file.read(4096)
     if data[:64].decode("utf-8-sig", "replace").lower().split()[:1] != ["ply"]:
         raise ValueError("it does not start with the word 'ply'")
+    # A line ending at the very end of what was read may be half of one.
+    while not ((end := _END.search(data)) and end.end() < len(data)):
+        if len(data) >= _LONGEST_HEADER or not (more := file.read(len(data))):
+            break
+        data += more
+    return parse_header(data)
+
+
+def parse_header(data: bytes) -> Header:
     end = _END.search(data)
     if end is None:
         raise ValueError("its header has no end_header line")

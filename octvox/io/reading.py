@@ -1,0 +1,137 @@
+"""Reading point clouds and meshes from files, whole or a piece at a time."""
+
+import contextlib
+import numbers
+import os
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
+
+from octvox.io.arrays import bin_pieces, npy_pieces
+from octvox.io.binvox import read_binvox
+from octvox.io.cloud import PointCloud
+from octvox.io.hdf5 import hdf5_pieces, is_stored
+from octvox.io.las import las_pieces
+from octvox.io.named import Key
+from octvox.io.npz import read_npz
+from octvox.io.obj import read_obj
+from octvox.io.off import read_off
+from octvox.io.pcd import pcd_pieces
+from octvox.io.pieces import ROWS, Piece
+from octvox.io.ply import ply_pieces
+from octvox.io.stl import read_stl
+from octvox.io.table import read_table, table_pieces
+
+_Path: TypeAlias = str | os.PathLike[str]
+
+_HDF5 = (".h5", ".hdf5")
+_TABLES = (".asc", ".csv", ".pts", ".tsv", ".txt", ".xyz", ".xyzn", ".xyzrgb")
+
+# A format needs only one of the two: a whole file is one piece, and the other way round.
+_READERS: dict[str, Callable[..., Any]] = {
+    ".binvox": read_binvox,
+    ".npz": read_npz,
+    ".obj": read_obj,
+    ".off": read_off,
+    ".stl": read_stl,
+    **dict.fromkeys(_TABLES, read_table),
+}
+_SPLITTERS: dict[str, Callable[..., list[Piece]]] = {
+    ".bin": bin_pieces,
+    ".las": las_pieces,
+    ".laz": las_pieces,
+    ".npy": npy_pieces,
+    ".pcd": pcd_pieces,
+    ".ply": ply_pieces,
+    **dict.fromkeys(_HDF5, hdf5_pieces),
+    **dict.fromkeys(_TABLES, table_pieces),
+}
+
+
+def read(path: _Path, *, key: Key = None) -> PointCloud | Any:
+    """Read a cloud or a mesh in its own precision, going by the file's suffix.
+
+    The formats are LAS, LAZ, PLY, PCD, OBJ, OFF, STL, text tables, .npy, .npz, HDF5, and the .bin
+    of KITTI and nuScenes. A binvox file gives a VoxelGrid, and a file from `save` what was saved.
+
+    Args:
+        path: The file.
+        key: Which cloud of an HDF5 or .npz file that has many: a group's or an array's name, an
+            index into a (B, N, 3) array, or several of these, as in "train/data/7".
+
+    Raises:
+        OSError: The file cannot be opened.
+        ValueError: It is cut short or not understood. The message names it and the cause.
+    """
+    name = _name_of(path)
+    with _naming(name):
+        suffix, options = _format_of(name, key)
+        if suffix in _READERS:
+            return _READERS[suffix](name, **options)
+        if suffix not in _HDF5 or key is not None or not is_stored(name):
+            [whole] = _SPLITTERS[suffix](name, sys.maxsize, **options)
+            return whole.read()
+    from octvox.io.stored import load
+
+    return load(name)
+
+
+def read_chunks(path: _Path, rows: int = ROWS, *, key: Key = None) -> Iterator[PointCloud]:
+    """Read a file as clouds of about `rows` rows, which joined are what `read` gives.
+
+    Memory follows `rows` for LAS, LAZ, .npy, .bin, HDF5, text tables, and binary PLY and PCD.
+    Any other file, and any mesh, comes as one cloud. Raises as `read` does.
+    """
+    return (piece.read() for piece in pieces_of(path, rows, key=key))
+
+
+def pieces_of(path: _Path, rows: int = ROWS, *, key: Key = None) -> list[Piece]:
+    """At least one piece, in the file's order. The header has been checked against the data."""
+    if not isinstance(rows, numbers.Integral) or isinstance(rows, bool) or rows < 1:
+        raise ValueError(f"rows must be a whole number of at least 1, not {rows!r}")
+    name = _name_of(path)
+    # Not abspath, which would take ".." after a link to another folder.
+    absolute = name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
+    with _naming(name):
+        suffix, options = _format_of(name, key)
+        if suffix == ".binvox" or (suffix in _HDF5 and is_stored(name)):
+            raise ValueError("it holds a grid or a tree, not points; open it with octvox.read")
+        if suffix in _SPLITTERS:
+            pieces = _SPLITTERS[suffix](absolute, int(rows), **options)
+        else:
+            pieces = [Piece(partial(_READERS[suffix], absolute, **options), os.path.getsize(name))]
+    return [Piece(partial(_read_piece, name, piece.read), piece.size) for piece in pieces]
+
+
+def _name_of(path: _Path) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"read takes a file's path, not {type(path).__name__}")
+    return os.fsdecode(path)
+
+
+def _format_of(name: str, key: Key) -> tuple[str, dict[str, Key]]:
+    """The suffix of a file that can be read, and the options for its reader."""
+    with open(name, "rb") as file:
+        is_empty = not file.read(1)
+    suffix = os.path.splitext(name)[1].lower()
+    if suffix not in _READERS and suffix not in _SPLITTERS:
+        raise ValueError(f"the name must end in one of {', '.join(sorted(_READERS | _SPLITTERS))}")
+    if is_empty:
+        raise ValueError("the file is empty")
+    if key is not None and suffix not in (*_HDF5, ".npz"):
+        raise ValueError("key= is only for HDF5 and .npz files, which may hold many clouds")
+    return suffix, {} if key is None else {"key": key}
+
+
+def _read_piece(name: str, read: Callable[[], PointCloud]) -> PointCloud:
+    with _naming(name):
+        return read()
+
+
+@contextlib.contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"cannot read {name}: {error}") from error
