@@ -52,7 +52,7 @@ def hdf5_pieces(path: str, rows: int, key: Key = None) -> list[Piece]:
     with opened(path) as file:
         choice = choose(_Members(file), key)
         datasets = _datasets(file, choice).values()
-        clouds = next(iter(datasets)).shape[0] if choice.index else 1
+        clouds = next(iter(datasets)).shape[0] if choice.item else 1
         size = sum(dataset.id.get_storage_size() for dataset in datasets) // clouds
     rows = max(choice.rows, 1) if "faces" in choice.roles else rows
     return split_rows(partial(_read_rows, path, choice), choice.rows, size, rows)
@@ -63,7 +63,7 @@ def _read_rows(path: str, choice: Choice, start: int, stop: int) -> PointCloud:
     with opened(path) as file:
         for name, dataset in _datasets(file, choice).items():
             is_faces = name == choice.roles.get("faces")
-            arrays[name] = dataset[(*choice.index, slice(None) if is_faces else slice(start, stop))]
+            arrays[name] = dataset[(*choice.item, slice(None) if is_faces else slice(start, stop))]
             if not is_faces and len(arrays[name]) < stop - start:
                 raise ValueError("it became shorter while it was being read")
     return assemble(choice, arrays)

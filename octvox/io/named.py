@@ -27,7 +27,7 @@ class Choice(NamedTuple):
     group: list[str]  # The path to them.
     roles: dict[str, str]  # The names of those that are the points, normals, rgb and faces.
     others: list[str]  # The rest that have a row for each point.
-    index: tuple[int, ...]  # The cloud's place along the first axis of a batch, or nothing.
+    item: tuple[int, ...]  # The cloud's place along the first axis of a batch, or nothing.
     rows: int
 
     @property
@@ -72,13 +72,13 @@ def choose(group: Group, key: Key) -> Choice:
 def _roles(arrays: Group) -> dict[str, str]:
     plain = {name.lower(): name for name in sorted(arrays)}
     if plain.keys() >= {"x", "y", "z"}:
-        plain.pop("data", None)
-    roles = {}
+        plain.pop("data", None)  # It is then what was measured at each point.
+    roles: dict[str, str] = {}
     for role, spellings in _ROLES.items():
-        names = (plain[spelling] for spelling in spellings if spelling in plain)
-        # A name with one number a row, such as the index of a colour, is a plain attribute.
-        for name in names:
-            if role == "points" or len(arrays[name].shape) > 1 or arrays[name].dtype.names:
+        for name in (plain[spelling] for spelling in spellings if spelling in plain):
+            # One number a row under another of these names, such as "color", is a plain attribute.
+            is_wide = len(arrays[name].shape) > 1 or arrays[name].dtype.names
+            if is_wide or name.lower() in ("points", "faces"):
                 roles.setdefault(role, name)
     return roles if roles or len(arrays) != 1 else {"points": next(iter(arrays))}
 
@@ -110,7 +110,8 @@ def _with_rows(
         if array.shape[: len(shared)] != shared:
             must_fit = name in roles.values() or name.startswith(FEATURE_PREFIX)
             # Normals or colours may be empty where there are none, or belong to a mesh's faces.
-            if must_fit and 0 not in array.shape and "faces" not in roles:
+            of_faces = "faces" in roles and name in (roles.get("normals"), roles.get("rgb"))
+            if must_fit and not of_faces and 0 not in array.shape:
                 raise ValueError(f"it has {leading[-1]} points, but {name!r} is {array.shape}")
         elif not array.dtype.hasobject:
             kept.append(name)

@@ -31,7 +31,7 @@ def read_npz(path: str, key: Key = None) -> PointCloud:
                 if entry.filename.endswith(".npy")
             }
             choice = choose(headers, key)
-            arrays = {name: _load(archive, name, choice.index) for name in choice.names}
+            arrays = {name: _load(archive, name, choice.item) for name in choice.names}
     except (*_DAMAGE, OSError) as error:
         if isinstance(error, OSError) and error.errno != errno.EINVAL:  # A seek out of the file.
             raise

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 import octvox
@@ -7,9 +9,9 @@ import octvox
 def read(tmp_path):
     """Read bytes as a file of that name."""
 
-    def read(name, data):
+    def read(name, data, **options):
         (tmp_path / name).write_bytes(data)
-        return octvox.read(tmp_path / name)
+        return octvox.read(tmp_path / name, **options)
 
     return read
 
@@ -24,9 +26,20 @@ def refusals(read, rng):
             byte = bytes([rng.choice([0, 255, ord("9"), rng.integers(256)])])
             rest = byte + data[place + 1 :] if rng.random() < 0.8 else b""
             try:
-                assert read(name, data[:place] + rest).points.shape[1] == 3
+                found = read(name, data[:place] + rest)
+                assert (found.coords if name.endswith(".binvox") else found.points).shape[1] == 3
             except ValueError:
                 refused += 1
         return refused
 
     return refusals
+
+
+@pytest.fixture
+def little_memory():
+    """Fail the test if it ever holds much, even untouched."""
+    tracemalloc.start()
+    yield
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 30_000_000

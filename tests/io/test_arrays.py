@@ -29,6 +29,12 @@ def test_npy_with_named_fields(read):
     assert repr(cloud) == "<PointCloud of 5 float32 points; with intensity>"
 
 
+@pytest.mark.filterwarnings("ignore:Stored array in format 3.0")
+def test_npy_with_names_beyond_latin_1(read):
+    cloud = read("a.npy", npy(np.rec.fromarrays(TABLE.T, names="x,y,z,強度")))
+    assert_array_equal(cloud.features["強度"], TABLE[:, 3])
+
+
 def test_kitti(read):
     cloud = read("000001.BIN", TABLE.tobytes())
     assert_array_equal(cloud.points, TABLE[:, :3], strict=True)
@@ -52,6 +58,7 @@ def test_real_sweeps():
     ("name", "data", "message"),
     [
         ("a.npy", npy(TABLE)[:-24], "promises 5 rows, but it holds 3"),
+        ("a.npy", npy(TABLE) + TABLE.tobytes(), "promises 5 rows, but it holds 10"),
         ("a.npy", npy(np.array([{}], object)), "pickled objects"),
         ("a.npy", npy(TABLE[:, :2]), r"not float32 \(5, 2\)"),
         ("a.npy", npy(np.zeros((3, 100))), "transposed"),

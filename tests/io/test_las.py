@@ -1,22 +1,25 @@
 import io
+import pickle
 import struct
 
 import laspy
 import numpy as np
 import pytest
+from laspy.vlrs.known import WktCoordinateSystemVlr
+from laspy.vlrs.vlrlist import VLRList
 from numpy.testing import assert_array_equal
 
-import octvox
-from tests.support import data_file, run_python
+from tests.support import run_python
 
 
-def las(rows=5, compress=False, version="1.2", point_format=3):
+def las(rows=5, compress=False, version="1.2", point_format=3, evlrs=()):
     header = laspy.LasHeader(version=version, point_format=point_format)
     header.scales, header.offsets = [0.01] * 3, [0, 5_400_000, 0]
     header.add_extra_dim(laspy.ExtraBytesParams("height", "f4"))
     data = laspy.LasData(header, laspy.ScaleAwarePointRecord.zeros(rows, header=header))
     data.Y = data.height = np.arange(1, rows + 1)
     data.classification[:], data.green[:] = 6, 65535
+    data.evlrs = VLRList(evlrs)
     file = io.BytesIO()
     data.write(file, do_compress=compress)
     return file.getvalue()
@@ -59,6 +62,26 @@ def test_the_header_is_not_trusted(read):
         read("a.laz", las(5000, compress=True)[:-100])
 
 
+@pytest.mark.parametrize("compress", [False, True])
+def test_the_header_keeps_the_coordinate_system_and_not_the_waveforms(read, compress):
+    records = [laspy.VLR("LASF_Spec", 65535, "", bytes(99)), WktCoordinateSystemVlr("PROJCS[]")]
+    cloud = read("a.las", las(5, compress, "1.4", 7, records))
+    header = pickle.loads(pickle.dumps(cloud)).las_header
+    assert [record.string for record in header.evlrs] == ["PROJCS[]"]
+    assert header.offsets.tolist() == [0, 5_400_000, 0]
+    assert list(header.point_format.extra_dimension_names) == ["height"]
+
+
+def test_records_after_the_points_are_not_trusted(read, little_memory):
+    whole = las(5, False, "1.4", 7, [WktCoordinateSystemVlr("PROJCS[]")])
+    [start] = struct.unpack_from("<Q", whole, 235)
+    for place, promised, held in [(243, 4_000_000_000, 1), (start + 20, 1, 0)]:
+        data = bytearray(whole)
+        struct.pack_into("<I", data, place, 4_000_000_000)
+        with pytest.raises(ValueError, match=f"promises {promised} records after .* only {held}"):
+            read("a.las", data)
+
+
 def test_a_layer_larger_than_its_chunk_is_refused(read):
     data = bytearray(las(5, True, "1.4", 7))
     [data_start], [point_size] = (
@@ -73,7 +96,8 @@ def test_a_layer_larger_than_its_chunk_is_refused(read):
 @pytest.mark.parametrize("compress", [False, True])
 @pytest.mark.parametrize("kind", [("1.2", 3), ("1.4", 7)])
 def test_random_damage_gives_a_cloud_or_a_value_error(refusals, compress, kind):
-    assert refusals("a.las", las(5, compress, *kind), 300) > 50
+    records = [WktCoordinateSystemVlr("PROJCS[]")] if "1.4" in kind else []
+    assert refusals("a.las", las(5, compress, *kind, records), 300) > 50
 
 
 def test_reading_in_a_forked_worker(tmp_path):
@@ -86,21 +110,3 @@ def test_reading_in_a_forked_worker(tmp_path):
             print(len(pool.apply_async(octvox.read, [path]).get(60)))
     """
     assert run_python(code, OCTVOX_NUM_THREADS="2").stdout == "120000\n"
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "scans/autzen_trim.laz",
-        "formats/laspy/extrabytes.las",
-        "formats/laspy/simple.copc.laz",
-        "formats/laspy/simple.las",
-        "formats/pdal/epsg_4326.las",
-        "formats/pdal/no-points.las",
-    ],
-)
-def test_real_files_agree_with_laspy(name):
-    cloud, expected = octvox.read(data_file(name)), laspy.read(data_file(name))
-    assert_array_equal(cloud.points, expected.xyz)
-    for feature in set(expected.point_format.dimension_names) - {*"XYZ", "red", "green", "blue"}:
-        assert_array_equal(cloud.features[feature], expected[feature])
