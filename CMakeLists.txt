@@ -51,6 +51,7 @@ endfunction()
 
 octvox_module(_native
   csrc/bindings/native.cpp
+  csrc/bindings/text.cpp
   csrc/cpu/bounding_box.cpp
   csrc/cpu/cell_keys.cpp
   csrc/cpu/memory.cpp

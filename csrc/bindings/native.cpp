@@ -1,5 +1,6 @@
 // octvox._native: the kernels on the CPU executor. The context is the number of threads.
 #include "bindings/kernels.hpp"
+#include "bindings/text.hpp"
 #include "cpu/executor.hpp"
 
 namespace octvox::bindings {
@@ -30,6 +31,7 @@ class NativeRuntime {
 
 PYBIND11_MODULE(_native, scope) {
   define_kernels<NativeRuntime>(scope);
+  define_text(scope);
   scope.def("supported_levels", &cpu::supported_levels);
   scope.def("set_level", &cpu::set_level, py::arg("name"));
   scope.def("level",

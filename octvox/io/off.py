@@ -1,5 +1,6 @@
 """OFF, the text format of Geomview and ModelNet."""
 
+import codecs
 import re
 from pathlib import Path
 
@@ -8,24 +9,26 @@ import numpy as np
 from octvox.io import text
 from octvox.io.cloud import PointCloud, colour_features, numbered_features
 from octvox.io.polygons import triangulate
+from octvox.io.rows import Rows
 
 # The keyword is optional, and ModelNet glues the counts to it.
 _HEADER = re.compile(
-    r"\s*(?:((?:ST|C|N){0,3})OFF\s*)?(\d{1,18})\s+(\d{1,18})(?:[^\S\n]+\d+)?[^\S\n]*(?:\n|\Z)",
+    rb"\s*(?:((?:ST|C|N){0,3})OFF\s*)?(\d{1,18})\s+(\d{1,18})(?:[ \t]+\d+)?[ \t]*(?:[\r\n]|\Z)",
     re.IGNORECASE,
 )
 
 
 def read_off(path: str) -> PointCloud:
-    content = text.without_comments(text.decode(Path(path).read_bytes()))
+    content = text.without_comments(Path(path).read_bytes().removeprefix(codecs.BOM_UTF8))
     header = _HEADER.match(content)
     if header is None:
         raise ValueError(
             "it must be UTF-8 text that starts with [ST][C][N]OFF and the numbers of vertices, "
-            f"faces and edges, not {content.lstrip()[:40]!r}"
+            f"faces and edges, not {text.decode(content.lstrip()[:40])!r}"
         )
-    prefixes, vertices, faces = (header[1] or "").upper(), int(header[2]), int(header[3])
-    rows = text.filled_lines(content[header.end() :])
+    prefixes = (header[1] or b"").decode().upper()
+    vertices, faces = int(header[2]), int(header[3])
+    rows = Rows.of(content, header.end())
     if len(rows) != vertices + faces:
         raise ValueError(
             f"its header promises {vertices + faces} rows ({vertices} vertices and {faces} faces), "
@@ -36,11 +39,11 @@ def read_off(path: str) -> PointCloud:
     return PointCloud(cloud.points, cloud.normals, cloud.features, triangles)
 
 
-def _vertices(rows: list[str], prefixes: str) -> PointCloud:
+def _vertices(rows: Rows, prefixes: str) -> PointCloud:
     """A row is a position, a normal (N), a colour (C) and texture coordinates (ST), in order."""
     start = 6 if "N" in prefixes else 3
     texture = ["s", "t"] if "ST" in prefixes else []
-    width = max(start + len(texture), len(rows[0].split()) if rows else 0)
+    width = max(start + len(texture), len(rows.line(0).split()) if rows else 0)
     table = text.parse_table(rows, "vertex", width)
     end = width - len(texture)
     if "C" in prefixes and end - start in (3, 4):
@@ -52,12 +55,12 @@ def _vertices(rows: list[str], prefixes: str) -> PointCloud:
     return PointCloud(np.ascontiguousarray(table[:, :3]), normals, features)
 
 
-def _polygons(rows: list[str]) -> text.Lists:
+def _polygons(rows: Rows) -> text.Lists:
     """A row is a number of corners, the corners, and perhaps a colour."""
     try:
         numbers = text.parse_integers(rows, "face")
     except ValueError:  # Colours may be fractions.
-        numbers = text.parse_integers(list(map(_without_colour, rows)), "face")
+        numbers = text.parse_integers(Rows.of_lines(list(map(_without_colour, rows))), "face")
     starts = numbers.starts
     lengths = numbers.items[starts]
     if (wrong := (lengths < 0) | (lengths >= numbers.lengths)).any():

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from octvox.io import text
 from octvox.io.cloud import PointCloud
+from octvox.io.rows import Rows
 
 _COUNT_OFFSET, _HEADER_BYTES = 80, 84
 _RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -52,6 +53,22 @@ def _read_binary(data: bytes) -> NDArray[np.float32]:
 
 
 def _read_text(data: bytes) -> NDArray[np.float64]:
+    rows = _usual_vertex_rows(Rows.of(data))
+    return text.parse_table(_vertex_rows(data) if rows is None else rows, "vertex", 3)
+
+
+def _usual_vertex_rows(rows: Rows) -> Rows | None:
+    """The vertices, if the file is one solid with seven lines to a facet, as nearly all are."""
+    if len(rows) % 7 != 2 or not rows[:1].after("solid") or not rows[-1:].after("endsolid"):
+        return None
+    inner = Rows(rows.data, rows.starts[1:-1].reshape(-1, 7)[:, 2:5].ravel())
+    vertices = inner.after("vertex")
+    loops = len(rows[6::7].after("endloop"))
+    is_usual = len(inner) == len(vertices) == 3 * loops == rows.data.count(b"vertex")
+    return vertices if is_usual else None
+
+
+def _vertex_rows(data: bytes) -> Rows:
     content = _NAME.sub("solid", text.decode(data).lower()).strip()
     if not content.startswith("solid"):
         raise ValueError("it is not a whole binary STL, and does not start with the word 'solid'")
@@ -60,8 +77,8 @@ def _read_text(data: bytes) -> NDArray[np.float64]:
     loops = _LOOP.findall(content)
     if content.count("vertex") != 3 * len(loops) or content.count("facet") > 2 * len(loops):
         raise _bad_facet(content)
-    rows = list(map(str.strip, itertools.chain.from_iterable(loops)))
-    return text.parse_table(rows, "vertex", 3)
+    values = itertools.chain.from_iterable(loops)
+    return Rows.of_lines([value.strip().replace("\n", " ") for value in values])
 
 
 def _bad_facet(content: str) -> ValueError:

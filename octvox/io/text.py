@@ -1,4 +1,7 @@
-"""What the text formats share: rows of numbers, parted by blanks."""
+"""What the text formats share: rows of numbers, parted by blanks.
+
+The compiled parser goes first. What it refuses, Python reads or explains.
+"""
 
 import contextlib
 import io
@@ -6,9 +9,11 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-_COMMENT = re.compile("#.*")
+from octvox.io.rows import Rows
+
+_COMMENT = re.compile(rb"#[^\r\n]*")
 _THOUSANDS = re.compile(r"(?<![^\s+-])[1-9]\d{0,2},\d{3}(?!\S)")
 
 
@@ -28,18 +33,17 @@ def decode(data: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
 
 
-def without_comments(text: str) -> str:
+def without_comments(data: bytes) -> bytes:
+    """Also makes plain the rarer spaces, which would hide a keyword or fill a blank line."""
+    for space in ("\xa0".encode(), b"\f", b"\v"):
+        data = data.replace(space, b" ") if space[:1] in data else data
     # Old Windows programs write NaN as "1.#QNAN", which must not be read as 1.
-    return _COMMENT.sub(_blank_unless_in_number, text) if "#" in text else text
+    return _COMMENT.sub(_blank_unless_in_number, data) if b"#" in data else data
 
 
-def _blank_unless_in_number(comment: re.Match[str]) -> str:
-    in_number = comment.string.endswith(("1.", "1,"), 0, comment.start())
-    return comment[0] if in_number and comment[0][1:2].isalpha() else ""
-
-
-def filled_lines(text: str) -> list[str]:
-    return list(filter(str.strip, text.split("\n")))
+def _blank_unless_in_number(comment: re.Match[bytes]) -> bytes:
+    in_number = comment.string.endswith((b"1.", b"1,"), 0, comment.start())
+    return comment[0] if in_number and comment[0][1:2].isalpha() else b""
 
 
 def with_decimal_points(rows: list[str]) -> list[str]:
@@ -54,18 +58,25 @@ def with_decimal_points(rows: list[str]) -> list[str]:
     return [row.replace(",", ".") for row in rows]
 
 
-def parse_floats(rows: list[str], what: str) -> Lists:
-    pointed = with_decimal_points(rows)
+def parse_floats(rows: Rows, what: str) -> Lists:
+    if numbers := _parse_compiled(rows, np.float64):
+        return numbers
+    pointed = with_decimal_points(list(rows))
     return _parse_uniform(pointed, np.float64) or _parse_ragged(pointed, float, what, rows)
 
 
-def parse_integers(rows: list[str], what: str) -> Lists:
+def parse_integers(rows: Rows, what: str) -> Lists:
+    if numbers := _parse_compiled(rows, np.int64):
+        return numbers
+    lines = list(rows)
     # Older versions of loadtxt truncate a fraction instead of refusing it.
-    uniform = None if "." in "".join(rows) else _parse_uniform(rows, np.int64)
-    return uniform or _parse_ragged(rows, int, what, rows)
+    uniform = None if "." in "".join(lines) else _parse_uniform(lines, np.int64)
+    return uniform or _parse_ragged(lines, int, what, rows)
 
 
-def parse_table(rows: list[str], what: str, width: int) -> NDArray[np.float64]:
+def parse_table(rows: Rows, what: str, width: int) -> NDArray[np.float64]:
+    if (table := compiled_table(rows, width)) is not None:
+        return table
     lengths, values = parse_floats(rows, what)
     if (wrong := lengths != width).any():
         index = int(wrong.argmax())
@@ -73,9 +84,23 @@ def parse_table(rows: list[str], what: str, width: int) -> NDArray[np.float64]:
     return values.reshape(len(rows), width)
 
 
-def bad_row(rows: list[str], index: int, what: str, cause: str) -> ValueError:
-    shown = rows[index].strip()[:80]
+def compiled_table(rows: Rows, width: int, dtype: DTypeLike = np.float64) -> NDArray[Any] | None:
+    """The rows, if the compiled parser takes every one."""
+    parsed = rows.table(width, dtype)
+    return parsed[0] if parsed and not parsed[1].any() else None
+
+
+def bad_row(rows: Rows, index: int, what: str, cause: str) -> ValueError:
+    shown = rows.line(index).strip()[:80]
     return ValueError(f"{what} row {index + 1} of {len(rows)}, {shown!r}, {cause}")
+
+
+def _parse_compiled(rows: Rows, dtype: DTypeLike) -> Lists | None:
+    width = len(rows.line(0).split()) if rows else 0
+    if (table := compiled_table(rows, width, dtype)) is not None:
+        return Lists(np.full(len(rows), width), table.ravel())
+    ragged = rows.ragged(dtype)
+    return Lists(*ragged) if ragged else None
 
 
 def _parse_uniform(rows: list[str], dtype: type[np.number[Any]]) -> Lists | None:
@@ -89,7 +114,7 @@ def _parse_uniform(rows: list[str], dtype: type[np.number[Any]]) -> Lists | None
 
 
 def _parse_ragged(
-    rows: list[str], kind: type[int] | type[float], what: str, as_written: list[str]
+    rows: list[str], kind: type[int] | type[float], what: str, as_written: Rows
 ) -> Lists:
     lengths = np.fromiter(map(len, map(str.split, rows)), np.int64, len(rows))
     words = iter(" ".join(rows).split())

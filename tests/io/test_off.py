@@ -3,7 +3,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import octvox
+from tests.io.as_saved import route  # noqa: F401
 from tests.support import data_file
+
+pytestmark = pytest.mark.usefixtures("route")
 
 POINTS = b"0 0 0\n1 0 0\n1 1 0\n0 1 0\n"
 

@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from tests.io.as_saved import route  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("route")
+
 CORNERS = np.arange(18).reshape(6, 3) + 0.1
 FACET = (
     b"facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\n"

@@ -7,24 +7,60 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.io.ply.header import Element, Header, Property, Table
-from octvox.io.text import Lists, bad_row, decode, filled_lines, with_decimal_points
+from octvox.io.rows import Rows
+from octvox.io.text import Lists, bad_row, compiled_table, with_decimal_points
 
 
 def read_text(data: bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:
-    lines = with_decimal_points(filled_lines(decode(data[header.size :])))
+    lines = Rows.of(data, header.size)
     tables = {}
     start = 0
     for element in header.elements:
         rows = lines[start : start + element.rows]
         if len(rows) < element.rows:
-            last_is_whole = not rows or _is_whole(rows[-1], element)
+            last_is_whole = not rows or _is_whole(rows.line(-1), element)
             raise element.cut_short(len(rows) - (not last_is_whole))
         if element.name in wanted:
-            tables[element.name] = _read_uniform(rows, element) or _read_ragged(rows, element)
+            tables[element.name] = _read_compiled(rows, element) or _read_in_python(rows, element)
         start += element.rows
     if start < len(lines):
         raise ValueError(f"its header promises {start} rows in all, but it holds {len(lines)}")
     return tables
+
+
+def _read_compiled(rows: Rows, element: Element) -> Table | None:
+    """All rows at once, if the compiled parser takes them and their lists are equally long."""
+    if not rows or not _is_whole(rows.line(0), element) or not (dtype := _common_dtype(element)):
+        return None
+    if (numbers := compiled_table(rows, len(rows.line(0).split()), dtype)) is None:
+        return None
+    parts = []
+    at = 0
+    for item, words in zip(element.properties, _split_row(rows.line(0), element), strict=True):
+        if item.length_dtype is not None:
+            if (numbers[:, at] != len(words)).any():
+                return None
+            at += 1
+        parts.append(numbers[:, at : at + len(words)])
+        at += len(words)
+    return _as_table(parts, element)
+
+
+def _common_dtype(element: Element) -> type[np.number[Any]] | None:
+    """A type of the compiled parser's that holds every property."""
+    if all(item.dtype.kind != "f" for item in element.properties):
+        return np.int64
+    if any(_parsed_dtype(item).kind != "f" for item in element.properties):
+        return None
+    is_narrow = all(
+        item.dtype == np.float32 and item.length_dtype is None for item in element.properties
+    )
+    return np.float32 if is_narrow else np.float64
+
+
+def _read_in_python(rows: Rows, element: Element) -> Table:
+    lines = with_decimal_points(list(rows))
+    return _read_uniform(lines, element) or _read_ragged(lines, element, rows)
 
 
 def _read_uniform(rows: list[str], element: Element) -> Table | None:
@@ -40,24 +76,30 @@ def _read_uniform(rows: list[str], element: Element) -> Table | None:
     except (ValueError, IndexError):
         return None
 
-    table: Table = {}
     for i, item in enumerate(element.properties):
-        table[item.name] = values = _as_declared(parsed[f"values{i}"].ravel(), item)
+        if item.length_dtype is not None and (parsed[f"lengths{i}"] != len(first[i])).any():
+            return None
+    return _as_table([parsed[f"values{i}"] for i in range(len(first))], element)
+
+
+def _as_table(parts: list[NDArray[Any]], element: Element) -> Table:
+    """Each property's part has a column for each of its values."""
+    table: Table = {}
+    for item, part in zip(element.properties, parts, strict=True):
+        table[item.name] = values = _as_declared(part, item).reshape(-1)
         if item.length_dtype is not None:
-            if (parsed[f"lengths{i}"] != len(first[i])).any():
-                return None
-            table[item.name] = Lists(parsed[f"lengths{i}"], values)
+            table[item.name] = Lists(np.full(len(part), part.shape[1]), values)
     return table
 
 
-def _read_ragged(rows: list[str], element: Element) -> Table:
+def _read_ragged(rows: list[str], element: Element, as_written: Rows) -> Table:
     words: list[list[str]] = [[] for _ in element.properties]
     lengths: list[list[int]] = [[] for _ in element.properties]
     for index, row in enumerate(rows):
         try:
             parts = _split_row(row, element)
         except ValueError as error:
-            raise bad_row(rows, index, element.name, str(error)) from None
+            raise bad_row(as_written, index, element.name, str(error)) from None
         for column, sizes, part in zip(words, lengths, parts, strict=True):
             column.extend(part)
             sizes.append(len(part))
