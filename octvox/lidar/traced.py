@@ -50,7 +50,6 @@ class TracedGrid(VoxelGrid):
         if not grids or not all(isinstance(grid, TracedGrid) for grid in grids):
             raise ValueError("only grids from trace_rays add up, and there must be at least one")
         lattice, shifts = common_lattice([grid._lattice for grid in grids])
-        shape = [axis.cells for axis in lattice.axes]
         home = home_of(grids[0].coords)
         kernels = choose_backend(backend, home.gpu is not None)
         with home.device():
@@ -67,7 +66,7 @@ class TracedGrid(VoxelGrid):
             sums = [
                 (joined([g.features[name] for g in grids]), "sum") for name in ("hits", "passes")
             ]
-            total = group_cells(cells, shape, kernels, *sums)
+            total = group_cells(cells, lattice.shape, kernels, *sums)
             dropped, real = sum(grid.dropped for grid in grids), grids[0]._real
             hits, passes = total.reduced
             return traced_grid(total.cells, hits, passes, dropped, lattice, real)._given_to(home)

@@ -13,15 +13,12 @@ from octvox.checks import as_count, as_length
 from octvox.meshes import voxelize_mesh
 from octvox.octrees import of_grids
 from octvox.octrees.batch import OctreeBatch
-from octvox.octrees.forest import Forest
+from octvox.octrees.forest import DEEPEST, Forest
 from octvox.octrees.tree import Octree
 from octvox.voxels.features import Reduce
 from octvox.voxels.grid import VoxelGrid
 from octvox.voxels.placement import Lattice, Placement
 from octvox.voxels.request import Request, batch_requests, place
-
-# Three bits a level fill a 63-bit Morton key.
-_DEEPEST = 21
 
 
 def build_octree(
@@ -64,7 +61,7 @@ def build_octree(
         if depth is None or normals is not None:
             raise ValueError("a mesh's tree needs a depth, and takes its normals from the faces")
         options: dict[str, Any] = {"bounds": bounds, "oriented": oriented, "backend": backend}
-        cells = 1 << as_count(depth, "depth", 0, _DEEPEST)
+        cells = 1 << as_count(depth, "depth", 0, DEEPEST)
         points = voxelize_mesh(points, faces, cells, features=features, reduce=reduce, **options)
         bounds = features = None
     if isinstance(points, VoxelGrid):
@@ -127,8 +124,8 @@ def _build_of_grids(
     backend: str | None,
 ) -> list[Octree]:
     levels = of_grids.levels_to_hold(grids)
-    if depth is None and levels > _DEEPEST:
-        raise ValueError(f"the voxels lie {levels} levels down; give a depth of up to {_DEEPEST}")
+    if depth is None and levels > DEEPEST:
+        raise ValueError(f"the voxels lie {levels} levels down; give a depth of up to {DEEPEST}")
     depth = levels if depth is None else as_count(depth, "this grid's depth", 0, levels)
     rule = _split_rule(depth, *rules, grids[0].normals is not None)
     home = home_of(grids[0].coords)
@@ -168,7 +165,7 @@ def _split_rule(
     is_full = leaf_size is None and distance is None and degrees is None
     if is_full and depth is None:
         raise ValueError("give depth, or a rule for stopping such as leaf_size")
-    depth = _DEEPEST if depth is None else as_count(depth, "depth", 0, _DEEPEST)
+    depth = DEEPEST if depth is None else as_count(depth, "depth", 0, DEEPEST)
     min_depth = as_count(min_depth, "min_depth", 0, depth)
     leaf_size = 1 if leaf_size is None else as_count(leaf_size, "leaf_size", 1)
     # At zero, rounding alone would decide.

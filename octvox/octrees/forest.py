@@ -11,6 +11,9 @@ from octvox.backends.arrays import Home, home_of, namespace
 from octvox.backends.kernels import Array, Backend, Shape
 from octvox.voxels.placement import Lattice
 
+# Three bits a level fill a 63-bit Morton key.
+DEEPEST = 21
+
 
 @dataclass(frozen=True, eq=False)
 class Forest:

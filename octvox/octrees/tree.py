@@ -10,6 +10,7 @@ from octvox.backends import choose_backend
 from octvox.backends.arrays import home_of, namespace
 from octvox.backends.kernels import Array
 from octvox.checks import as_count, as_vectors
+from octvox.notebook import ShownInNotebooks
 from octvox.octrees.forest import Forest
 from octvox.octrees.nodes import Level, Nodes
 from octvox.voxels.grid import VoxelGrid
@@ -43,7 +44,7 @@ class Levels:
         return Level(self._forest, depth)
 
 
-class Octree(Levels):
+class Octree(Levels, ShownInNotebooks):
     """The occupied cells at every level. `len(tree)` counts the leaves."""
 
     def __init__(self, forest: Forest, rows: int) -> None:

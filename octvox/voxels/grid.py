@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from octvox.backends.arrays import Home, home_of, join, namespace, unwrap
 from octvox.backends.kernels import Array
 from octvox.checks import as_numbers, readable
+from octvox.notebook import ShownInNotebooks
 from octvox.voxels import dense, lookup
 from octvox.voxels.placement import Lattice, lattice_at
 
@@ -18,7 +19,7 @@ _Grid = TypeVar("_Grid", bound="VoxelGrid")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class VoxelGrid:
+class VoxelGrid(ShownInNotebooks):
     """The occupied cells of a grid, sorted by x, then y, then z. `len(grid)` counts them.
 
     Attributes:
@@ -69,8 +70,7 @@ class VoxelGrid:
     @property
     def shape(self) -> tuple[int, int, int]:
         """Cells along x, y and z."""
-        x, y, z = self._lattice.axes
-        return x.cells, y.cells, z.cells
+        return self._lattice.shape
 
     @property
     def origin(self) -> NDArray[np.float64]:

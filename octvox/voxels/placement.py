@@ -24,6 +24,16 @@ class Lattice(NamedTuple):
         """Axes that drop whatever lies outside the grid."""
         return tuple(map(_cut_to_cells, self.axes)) if self.world else self.axes
 
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        x, y, z = self.axes
+        return x.cells, y.cells, z.cells
+
+    @property
+    def offset(self) -> tuple[int, int, int]:
+        x, y, z = self.axes
+        return x.offset, y.offset, z.offset
+
     def coarsened(self, halvings: int) -> "Lattice":
         """From the same corner, with 2**halvings of these cells on each side of one."""
         if halvings == 0:
@@ -45,6 +55,11 @@ class Placement:
         self._shape = None if resolution is None else _resolution(resolution)
         self._size = None if voxel_size is None else as_voxel_size(voxel_size)
         self.fixed = None if bounds is None else self._within(bounds, voxel_size)
+
+    @property
+    def needs_extent(self) -> bool:
+        """Whether the cells themselves, and not only their number, depend on the points."""
+        return self.fixed is None and self._size is None
 
     def around(self, box: Box = _NO_POINTS) -> Lattice:
         """The lattice of a cloud with this bounding box."""

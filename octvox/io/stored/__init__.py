@@ -1,0 +1,47 @@
+"""Grids and trees in HDF5. docs/storing.md gives the layout, which every release must read."""
+
+import os
+from collections.abc import Iterable
+
+from octvox.io.atomic import replacing
+from octvox.io.stored import grids, trees
+from octvox.io.stored.container import read_record, write_records
+from octvox.octrees import Octree
+from octvox.voxels import VoxelGrid
+
+SUFFIXES = (".h5", ".hdf5")
+
+
+def save(path: str | os.PathLike[str], data: VoxelGrid | Octree | Iterable[VoxelGrid]) -> None:
+    """Store a grid or a tree whole, or a grid that comes in parts, one at a time.
+
+    The name ends in .h5 or .hdf5. If this fails, an earlier file of that name is left as it was.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"save takes a file's path first, not {type(path).__name__}")
+    name = os.fsdecode(path)
+    if not name.lower().endswith(SUFFIXES):
+        raise ValueError(f"the name must end in .h5 or .hdf5, not {name!r}; `write` takes others")
+    with replacing(name) as file:
+        write_records(
+            file, [trees.record_of(data)] if isinstance(data, Octree) else grids.records_of(data)
+        )
+
+
+def load(path: str | os.PathLike[str]) -> VoxelGrid | Octree:
+    """The grid or the tree that `save` stored, as NumPy arrays.
+
+    Raises:
+        OSError: The file cannot be opened.
+        ValueError: It is damaged, or not from `save`. The message names it and the cause.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"load takes a file's path, not {type(path).__name__}")
+    name = os.fsdecode(path)
+    open(name, "rb").close()  # For Python's own words about a missing file.
+    try:
+        record = read_record(name)
+        is_tree = record.word("kind", ("grid", "traced grid", "octree")) == "octree"
+        return trees.from_record(record) if is_tree else grids.from_record(record)
+    except ValueError as error:
+        raise ValueError(f"cannot load {name}: {error}") from error
