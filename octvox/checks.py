@@ -34,13 +34,17 @@ def readable(array: Array) -> Array:
 
 def as_vectors(values: Any, name: str) -> Array:
     """An (N, 3) array of float32 or float64."""
+    return as_reals(as_rows_of_three(values, name), name)
+
+
+def as_rows_of_three(values: Any, name: str) -> Array:
     array = as_numbers(values, name)
     if array.ndim != 2 or array.shape[1] != 3:
         if array.shape == (0,) and isinstance(values, list | tuple):
             return np.empty((0, 3))
         mend = _shape_mend(array.shape, name)
         raise ValueError(f"{name} must have shape (N, 3), not {array.shape}{mend}")
-    return as_reals(array, name)
+    return array
 
 
 def as_reals(array: Array, name: str) -> Array:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bindings/convert.hpp"
+#include "ops/normal_sums.hpp"
 #include "ops/octree/build.hpp"
 #include "ops/octree/lookup.hpp"
 #include "ops/voxelize.hpp"
@@ -48,6 +49,30 @@ py::list voxelize_jobs(const py::object& context, const py::list& jobs) {
       [](auto& executor, const VoxelJob& job) { return voxelize(executor, job, job.points); },
       [&](const Voxels& grid) { return wrap_voxels(runtime, grid); },
       [](auto& executor, const auto& all) { return executor.voxels_together(all); });
+}
+
+template <class Runtime>
+py::object normal_sums(const py::object& context, py::handle points, const py::tuple& axes,
+                       py::handle normals) {
+  Runtime runtime(context);
+  const Array places = runtime.array(points), values = runtime.array(normals);
+  const Lattice lattice = to_lattice(axes);
+  Output sums{};
+  without_gil([&] { sums = sum_normals(runtime.executor(), places, lattice, values); });
+  return runtime.wrap(sums);
+}
+
+template <class Runtime>
+py::tuple normals_of_sums(const py::object& context, py::handle sums, double least_coherence,
+                          bool single) {
+  Runtime runtime(context);
+  const Array table = runtime.array(sums);
+  Values result;
+  without_gil([&] {
+    result = single ? finish_normals<float>(runtime.executor(), table, least_coherence)
+                    : finish_normals<double>(runtime.executor(), table, least_coherence);
+  });
+  return py::make_tuple(runtime.wrap(*result.normals), runtime.wrap(*result.coherence));
 }
 
 inline SplitRule to_split_rule(const py::tuple& fields, const OctreeJob& job) {
@@ -117,6 +142,8 @@ template <class Runtime>
 void define_grid_kernels(py::module_& scope) {
   scope.def("bounding_boxes", &bounding_boxes<Runtime>);
   scope.def("voxelize", &voxelize_jobs<Runtime>);
+  scope.def("normal_sums", &normal_sums<Runtime>);
+  scope.def("normals_of_sums", &normals_of_sums<Runtime>);
   scope.def("build_octrees", &build_octrees<Runtime>);
   scope.def("find_leaves", &find_leaves<Runtime>);
   scope.def("level_neighbours", &level_neighbours<Runtime>);

@@ -58,7 +58,7 @@ NormalReducers<T> plan_normals(Executor& executor, int64_t voxels, View<T> value
   result.normals = Output::of(normals, voxels, 3);
   result.coherence = Output::of(coherence, voxels);
   return {{values, normals.data, coherence.data},
-          {values, normals.data, coherence.data, least_coherence}};
+          {{values}, normals.data, coherence.data, least_coherence}};
 }
 
 template <class Statistic, class Executor, class Groups, class T>

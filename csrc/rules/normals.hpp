@@ -87,24 +87,29 @@ struct Scatter {
   }
 };
 
-// Runs after MeanNormal, and replaces the means of incoherent voxels.
+// A reducer but for what it does with the result.
 template <class T>
-struct DominantAxis {
+struct NormalScatter {
   using State = Scatter;
   static constexpr int64_t channels = 1;
   View<T> values;
+
+  OCTVOX_HD void add(State& state, int64_t row, int64_t) const {
+    const VectorSum unit = unit_normal(values(row, 0), values(row, 1), values(row, 2));
+    state.merge(Scatter::of(unit.sums[0], unit.sums[1], unit.sums[2]));
+  }
+};
+
+// Runs after MeanNormal, and replaces the means of incoherent voxels.
+template <class T>
+struct DominantAxis : NormalScatter<T> {
   T* normals;
   const T* coherence;
   double least_coherence;
 
   OCTVOX_HD bool wants(int64_t voxel) const { return coherence[voxel] < least_coherence; }
 
-  OCTVOX_HD void add(State& state, int64_t row, int64_t) const {
-    const VectorSum unit = unit_normal(values(row, 0), values(row, 1), values(row, 2));
-    state.merge(Scatter::of(unit.sums[0], unit.sums[1], unit.sums[2]));
-  }
-
-  OCTVOX_HD void finish(const State& state, int64_t voxel, int64_t) const {
+  OCTVOX_HD void finish(const Scatter& state, int64_t voxel, int64_t) const {
     if (state.trace() == 0) return;
     const VectorSum axis = state.dominant_axis();
     T* normal = normals + 3 * voxel;

@@ -152,6 +152,14 @@ class Backend(Protocol):
 
     def voxelize(self, jobs: list[VoxelJob]) -> list[Voxels]: ...
 
+    def normal_sums(self, points: Array, axes: Axes, values: Array) -> Array:
+        """Each voxel's float64 sums of x, y, z, 1, xx, yy, zz, xy, xz and yz over unit normals."""
+
+    def normals_of_sums(
+        self, sums: Array, least_coherence: float, single: bool
+    ) -> tuple[Array, Array]:
+        """Normals and coherence as `voxelize` gives them, in float32 if `single`."""
+
     def build_octrees(self, jobs: list[OctreeJob]) -> list[tuple[tuple[Any, ...], Values]]:
         """The fields of each tree's Shape, and the values of its nodes."""
 

@@ -9,6 +9,7 @@ from octvox.backends.kernels import (
     INDEX_LIMIT,
     REDUCTIONS,
     Array,
+    Axes,
     Backend,
     VoxelJob,
     Wanted,
@@ -30,11 +31,23 @@ def group_cells(
     *reduced: tuple[Array, str],
     inverse: bool = False,
 ) -> Grouped:
-    """`cells` lie from zero up to `shape`. Each of `reduced` is a value a row, and a reduction."""
+    """`cells` lie from zero up to `shape`. Each of `reduced` is their values, and a reduction."""
     if max(shape) > INDEX_LIMIT:
         raise ValueError(f"a grid of shape {shape} is over the limit of {INDEX_LIMIT:,} on an axis")
     points = cells.astype(np.float32 if max(shape) <= 2**24 else np.float64, copy=False)
-    features = [(values.reshape(len(values), 1), REDUCTIONS.index(how)) for values, how in reduced]
-    job = VoxelJob(points, unit_axes(shape), inverse, Wanted(features=features))
+    return group_points(points, unit_axes(shape), kernels, *reduced, inverse=inverse)
+
+
+def group_points(
+    points: Array, axes: Axes, kernels: Backend, *reduced: tuple[Array, str], inverse: bool = False
+) -> Grouped:
+    """The same for the cells that points lie in."""
+    features = [
+        (kernels.adopt(values if values.ndim == 2 else values[:, None]), REDUCTIONS.index(how))
+        for values, how in reduced
+    ]
+    job = VoxelJob(kernels.adopt(points), axes, inverse, Wanted(features=features))
     [(distinct, counts, _, places, (*_, answers))] = kernels.voxelize([job])
-    return Grouped(distinct, counts, places, [answer[:, 0] for answer in answers])
+    pairs = zip(answers, reduced, strict=True)
+    shaped = [answer if values.ndim == 2 else answer[:, 0] for answer, (values, _) in pairs]
+    return Grouped(distinct, counts, places, shaped)

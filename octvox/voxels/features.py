@@ -1,15 +1,31 @@
 """Per-point features: choosing their reductions, and shaping them for a kernel and back."""
 
 import math
-from collections.abc import Mapping
+import warnings
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from octvox.backends.arrays import unwrap
 from octvox.backends.kernels import REDUCTIONS, Array, Backend
 from octvox.checks import as_numbers, check_rows, readable
 
 Reduce: TypeAlias = str | Mapping[str, str] | None
+
+# Integers that measure something, and labels that some programs store as floats.
+_MEASURES = {
+    "rgb",
+    "red",
+    "green",
+    "blue",
+    "alpha",
+    "intensity",
+    "nir",
+    "scanangle",
+    "scananglerank",
+}
+_LABELS = {"classification", "class", "label", "ring", "returnnumber", "numberofreturns"}
 
 
 class Feature(NamedTuple):
@@ -17,23 +33,23 @@ class Feature(NamedTuple):
     values: Array
     reduction: str
 
-    def requests(self, backend: Backend) -> list[tuple[Array, int]]:
-        """What to ask of the kernel."""
+    def columns(self) -> Array:
+        """The values as a kernel reads them."""
         values = readable(self.values)
         columns = values.reshape(len(values), math.prod(values.shape[1:]))
-        columns = backend.adopt(columns.view(np.uint8) if columns.dtype == bool else columns)
+        return columns.view(np.uint8) if columns.dtype == bool else columns
+
+    def requests(self, backend: Backend) -> list[tuple[Array, int]]:
+        """What to ask of the kernel."""
+        columns = backend.adopt(self.columns())
         reductions = [self.reduction, "mean"] if self._may_overflow() else [self.reduction]
         return [(columns, REDUCTIONS.index(reduction)) for reduction in reductions]
 
     def result(self, answers: list[Array], counts: Array) -> Array:
         """Takes the answers to its requests off the front of the list."""
         result = answers.pop(0)
-        # A sum that wrapped is a multiple of 2^64 away from the one in float64.
-        if (
-            self._may_overflow()
-            and (abs(answers.pop(0) * counts[:, None] - result) > 2.0**63).any()
-        ):
-            raise ValueError(f"the sum of feature {self.name!r} overflows int64; pass it as floats")
+        if self._may_overflow():
+            check_sums(self.name, result, answers.pop(0) * counts[:, None])
         if self.values.dtype == bool and self.reduction not in ("mean", "sum"):
             result = result.view(bool)
         return result.reshape(len(result), *self.values.shape[1:])
@@ -43,25 +59,61 @@ class Feature(NamedTuple):
         return bool(self.reduction == "sum" and dtype.kind in "iu" and dtype.itemsize == 8)
 
 
+def check_sums(name: str, sums: Array, in_float64: Array) -> None:
+    """An integer sum that wrapped is a multiple of 2^64 away from the one in float64."""
+    if (abs(in_float64 - sums) > 2.0**63).any():
+        raise ValueError(f"the sum of feature {name!r} overflows int64; pass it as floats")
+
+
 def check_features(
     features: Mapping[str, Any] | None, reduce: Reduce, rows: int, of: str = "points"
 ) -> list[Feature]:
     features = {} if features is None else features
     if not isinstance(features, Mapping):
         raise ValueError("features must map names to arrays, as in features={'rgb': rgb}")
-    if reduce is None or isinstance(reduce, str):
-        reduce = {} if reduce is None else dict.fromkeys(features, reduce)
-    if not isinstance(reduce, Mapping):
-        raise ValueError("reduce must be one reduction's name, or map features' names to them")
-    if unknown := [name for name in reduce if name not in features]:
-        raise ValueError(f"reduce names {unknown}, but the features are {list(features)}")
-
+    reduce = check_reduce(reduce, features)
     checked = []
     for name, given in features.items():
         values = as_numbers(given, f"feature {name!r}")
         check_rows(values, rows, f"feature {name!r}", of)
         checked.append(Feature(name, values, _reduction(name, values, reduce.get(name))))
     return checked
+
+
+def check_reduce(reduce: Reduce, features: Collection[str]) -> dict[str, str]:
+    """The reductions that were chosen, by name."""
+    if reduce is None or isinstance(reduce, str):
+        return {} if reduce is None else dict.fromkeys(features, reduce)
+    if not isinstance(reduce, Mapping):
+        raise ValueError("reduce must be one reduction's name, or map features' names to them")
+    if unknown := [name for name in reduce if name not in features]:
+        raise ValueError(f"reduce names {unknown}, but the features are {list(features)}")
+    return dict(reduce)
+
+
+def check_attributes(names: Iterable[str], attributes: Collection[str]) -> None:
+    if unknown := sorted(set(names) - set(attributes)):
+        raise ValueError(f"the attributes are {list(attributes)}, not {unknown}")
+
+
+def attributes_to_reduce(
+    attributes: Mapping[str, Any], reduce: Reduce = None
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """A file's attributes but for its text, and for each the chosen or fitting reduction."""
+    dtypes = {name: unwrap(values).dtype for name, values in attributes.items()}
+    if texts := [name for name, dtype in dtypes.items() if dtype.kind in "OSUT"]:
+        warnings.warn(f"left out {texts}, as text has no reduction", stacklevel=4)
+    features = {name: values for name, values in attributes.items() if name not in texts}
+    fitting = {name: fitting_reduction(name, dtypes[name]) for name in features}
+    return features, fitting | check_reduce(reduce, features)
+
+
+def fitting_reduction(name: str, dtype: np.dtype[Any]) -> str:
+    """The reduction that suits a file's attribute."""
+    # CloudCompare prefixes what it writes to PLY.
+    plain = name.lower().removeprefix("scalar_").replace("_", "")
+    is_measure = plain in _MEASURES or (dtype.kind == "f" and plain not in _LABELS)
+    return "mean" if is_measure else "mode"
 
 
 def _reduction(name: str, values: Array, chosen: str | None) -> str:

@@ -33,7 +33,7 @@ class Request:
 
     def wanted(self, lattice: Lattice, centroids: bool, oriented: bool | None) -> Wanted:
         if centroids:
-            _check_summable(lattice)
+            check_summable(lattice)
         return Wanted(bool(centroids), self._normals, least_coherence(oriented), self._reductions)
 
     def features(self, answers: list[Array], counts: Array) -> dict[str, Array]:
@@ -71,7 +71,7 @@ def place(requests: list[Request], placement: Placement, backend: Backend) -> li
     return list(map(placement.around, backend.bounding_boxes([r.points for r in requests])))
 
 
-def _check_summable(lattice: Lattice) -> None:
+def check_summable(lattice: Lattice) -> None:
     for start, size, offset, _, _, cells in lattice.axes:
         if abs(start + offset * size) + cells * size > _LARGEST_SUMMED:
             raise ValueError(f"centroids of coordinates beyond {_LARGEST_SUMMED} may overflow")

@@ -43,6 +43,7 @@ class NumbaBackend:
     adopt = staticmethod(to_host)
     find_leaves = staticmethod(octrees.find_leaves)
     level_neighbours = staticmethod(octrees.level_neighbours)
+    normals_of_sums = staticmethod(plain_interrupts()(normals.of_sums))
     mesh_box = staticmethod(plain_interrupts()(meshes.mesh_box))
     line_crossings = staticmethod(plain_interrupts()(touches.line_crossings))
     sample_mesh = staticmethod(plain_interrupts()(meshes.sample_mesh))
@@ -56,6 +57,11 @@ class NumbaBackend:
     @plain_interrupts()
     def voxelize(self, jobs: list[VoxelJob]) -> list[Voxels]:
         return [_voxelize(job) for job in jobs]
+
+    @plain_interrupts()
+    def normal_sums(self, points: Array, axes: Axes, values: Array) -> Array:
+        batches = normals.sums_by_batch(group_rows(points, axes), values)
+        return np.concatenate([np.empty((0, 10)), *(sums for _, sums in batches)])
 
     @plain_interrupts()
     def build_octrees(self, jobs: list[OctreeJob]) -> list[tuple[tuple[Any, ...], Values]]:

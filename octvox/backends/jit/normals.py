@@ -1,6 +1,7 @@
 """Averaging normals, by the rules that csrc/rules/normals.hpp explains."""
 
 import math
+from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -16,12 +17,24 @@ Scatter: TypeAlias = tuple[float, float, float, float, float, float]
 def average(groups: Groups, values: Array, least_coherence: float) -> tuple[Array, Array]:
     normals = np.empty((len(groups.counts), 3), values.dtype)
     coherence = np.empty(len(groups.counts), values.dtype)
+    for voxels, sums in sums_by_batch(groups, values):
+        _finish(sums, least_coherence, normals[voxels], coherence[voxels])
+    return normals, coherence
+
+
+def sums_by_batch(groups: Groups, values: Array) -> Iterator[tuple[slice, Array]]:
+    """Sums of x, y, z, 1, xx, yy, zz, xy, xz and yz over the unit normals."""
     for voxels, pieces in groups.batches():
-        # Sums of x, y, z, 1, xx, yy, zz, xy, xz and yz over the unit normals.
         sums = np.zeros((voxels.stop - voxels.start, 10))
         for slots, rows in pieces:
             _add(values, slots, rows, sums)
-        _finish(sums, least_coherence, normals[voxels], coherence[voxels])
+        yield voxels, sums
+
+
+def of_sums(sums: Array, least_coherence: float, single: bool) -> tuple[Array, Array]:
+    real = np.float32 if single else np.float64
+    normals, coherence = np.empty((len(sums), 3), real), np.empty(len(sums), real)
+    _finish(sums, least_coherence, normals, coherence)
     return normals, coherence
 
 
