@@ -21,7 +21,7 @@ inline bool is_row_end(const char* at, const char* end) { return at == end || is
 
 // A tab is a blank unless it is the separator.
 inline const char* skip_blanks(const char* at, const char* end, char separator) {
-  while (at != end && (*at == ' ' || (*at == '\t' && separator != '\t'))) ++at;
+  while (at != end && *at <= ' ' && (*at == ' ' || (*at == '\t' && separator != '\t'))) ++at;
   return at;
 }
 
@@ -59,7 +59,8 @@ inline std::int64_t count_words(const char* at, const char* end) {
 }
 
 template <class T>
-const char* parse_value(const char* at, const char* end, char mark, T& value) {
+[[gnu::always_inline]] inline const char* parse_value(const char* at, const char* end, char mark,
+                                                      T& value) {
   if constexpr (std::is_integral_v<T>) {
     return parse_integer(at, end, value);
   } else {
