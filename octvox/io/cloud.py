@@ -77,19 +77,24 @@ def colour_features(channels: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
     return {"rgb": channels[:, :3].astype(dtype), **alpha}
 
 
-def blank_columns(like: Columns, rows: int) -> Columns:
-    """Room for columns, laid out so that `cloud_from_columns` will not have to copy them."""
-    blank: Columns = {}
-    for spellings in (_POSITION, _NORMAL, _COLOUR):
-        if names := _find_vectors(like, spellings):
-            vectors = np.empty((rows, 3), np.result_type(*(like[name] for name in names)))
-            blank |= zip(names, vectors.T, strict=True)
-    return {
-        name: blank[name]
-        if name in blank
-        else np.empty((rows, *values.shape[1:]), values.dtype.newbyteorder("="))
-        for name, values in like.items()
-    }
+def vector_names(columns: Columns) -> list[list[str]]:
+    """The threes of columns that `cloud_from_columns` puts side by side."""
+    found = (_find_vectors(columns, spellings) for spellings in (_POSITION, _NORMAL, _COLOUR))
+    return list(filter(None, found))
+
+
+def view_together(parts: list[NDArray[Any]]) -> NDArray[Any] | None:
+    """Columns side by side with no copy, if they follow each other in the rows of one array."""
+    first = parts[0]
+    are_adjacent = first.base is not None and all(
+        part.base is first.base
+        and (part.dtype, part.shape, part.strides) == (first.dtype, first.shape, first.strides)
+        and part.ctypes.data == first.ctypes.data + place * first.itemsize
+        for place, part in enumerate(parts[1:], 1)
+    )
+    if not are_adjacent or not first.dtype.isnative:
+        return None
+    return as_strided(first, (len(first), len(parts)), (first.strides[0], first.itemsize))
 
 
 def native(values: NDArray[Any]) -> NDArray[Any]:
@@ -99,10 +104,10 @@ def native(values: NDArray[Any]) -> NDArray[Any]:
 
 def _find_vectors(columns: Columns, spellings: list[tuple[str, str, str]]) -> list[str]:
     """The names of three columns that belong together, or none."""
-    # Sorted, so that "x" is preferred to "X" where there are both.
+    # Sorted, so that "x" is preferred to "X", and either to "x_".
     plain = {
         name.lower().replace("_", "").replace(" ", ""): name
-        for name in sorted(columns)
+        for name in sorted(columns, key=lambda name: (-len(name), name))
         if columns[name].ndim == 1 and columns[name].dtype.kind in "iuf"
     }
     for spelling in spellings:
@@ -116,18 +121,6 @@ def _take_vectors(columns: Columns, spellings: list[tuple[str, str, str]]) -> ND
     parts = [columns.pop(name) for name in _find_vectors(columns, spellings)]
     if not parts:
         return None
-    first = parts[0]
-    if first.flags.behaved and first.dtype.isnative and _are_adjacent(parts):
-        return as_strided(first, (len(first), 3), (first.strides[0], first.itemsize))
+    if (view := view_together(parts)) is not None and view.flags.behaved:
+        return view
     return np.stack(parts, axis=1, dtype=np.result_type(*parts).newbyteorder("="))
-
-
-def _are_adjacent(parts: list[NDArray[Any]]) -> bool:
-    """Whether columns follow each other in the rows of one array."""
-    first = parts[0]
-    return first.base is not None and all(
-        part.base is first.base
-        and (part.dtype, part.shape, part.strides) == (first.dtype, first.shape, first.strides)
-        and part.ctypes.data == first.ctypes.data + place * first.itemsize
-        for place, part in enumerate(parts[1:], 1)
-    )

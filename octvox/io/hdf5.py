@@ -13,6 +13,8 @@ from octvox.io.cloud import PointCloud
 from octvox.io.named import Choice, Key, choose
 from octvox.io.pieces import Piece, split_rows
 
+_STORED_MARK = "octvox_format"
+
 # A dataset may leave this much unwritten, to be filled in on reading.
 _UNWRITTEN_BYTES = 1 << 20
 _EXPANSION = 2048  # Twice the most that gzip can reach.
@@ -45,7 +47,16 @@ def plain_dataset(group: Any, name: str) -> Any:
 def is_stored(path: str) -> bool:
     """Whether the file is a grid or a tree from `save`."""
     with opened(path) as file:
-        return "octvox_format" in file.attrs
+        return _STORED_MARK in file.attrs
+
+
+def read_hdf5(path: str, key: Key = None) -> PointCloud | None:
+    """None if the file `is_stored`. Opening is much of the cost of a small file."""
+    with opened(path) as file:
+        if _STORED_MARK in file.attrs and key is None:
+            return None
+        choice = choose(_Members(file), key)
+        return _read_rows(file, choice, 0, choice.rows)
 
 
 def hdf5_pieces(path: str, rows: int, key: Key = None) -> list[Piece]:
@@ -55,17 +66,21 @@ def hdf5_pieces(path: str, rows: int, key: Key = None) -> list[Piece]:
         clouds = next(iter(datasets)).shape[0] if choice.item else 1
         size = sum(dataset.id.get_storage_size() for dataset in datasets) // clouds
     rows = max(choice.rows, 1) if "faces" in choice.roles else rows
-    return split_rows(partial(_read_rows, path, choice), choice.rows, size, rows)
+    return split_rows(partial(_read_piece, path, choice), choice.rows, size, rows)
 
 
-def _read_rows(path: str, choice: Choice, start: int, stop: int) -> PointCloud:
-    arrays = {}
+def _read_piece(path: str, choice: Choice, start: int, stop: int) -> PointCloud:
     with opened(path) as file:
-        for name, dataset in _datasets(file, choice).items():
-            is_faces = name == choice.roles.get("faces")
-            arrays[name] = dataset[(*choice.item, slice(None) if is_faces else slice(start, stop))]
-            if not is_faces and len(arrays[name]) < stop - start:
-                raise ValueError("it became shorter while it was being read")
+        return _read_rows(file, choice, start, stop)
+
+
+def _read_rows(file: Any, choice: Choice, start: int, stop: int) -> PointCloud:
+    arrays = {}
+    for name, dataset in _datasets(file, choice).items():
+        is_faces = name == choice.roles.get("faces")
+        arrays[name] = dataset[(*choice.item, slice(None) if is_faces else slice(start, stop))]
+        if not is_faces and len(arrays[name]) < stop - start:
+            raise ValueError("it became shorter while it was being read")
     return assemble(choice, arrays)
 
 

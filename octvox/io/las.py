@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import io
 import struct
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, BinaryIO
@@ -12,37 +13,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.io import las_checks, laz
+from octvox.io.blocks import block_spans, cloud_from_blocks
 from octvox.io.cloud import Columns, PointCloud
 from octvox.io.pieces import Piece, split_rows
-from octvox.io.records import Records, block_spans, cloud_from_blocks
+from octvox.io.records import Records
 
 # Waveforms and spatial indexes describe the file's own bytes, and may be larger than its points.
 _WAVEFORMS, _INDEX_OWNERS = (b"LASF_Spec", 65535), (b"copc", b"LAStools")
 _MOST_RECORD_BYTES = 1 << 24
 
 
-def las_pieces(path: str, rows: int) -> list[Piece]:
-    """Each piece reads the header again, which with its records is too large to carry."""
+def read_las(path: str) -> PointCloud:
     with _opened(path) as (file, header):
         if header.are_points_compressed:
-            stretches = laz.stretches(file, header, rows)
-            return [Piece(partial(_read_laz, path, each), each.share) for each in stretches]
-        las_checks.check_point_count(file, header)
-    size = header.point_count * header.point_format.size
-    return split_rows(partial(_read_las, path), header.point_count, size, rows)
+            return _compressed_rows(file, header, *laz.stretches(file, header, sys.maxsize))
+        return _plain_rows(file, header, 0, las_checks.point_count(file, header))
 
 
-def _read_las(path: str, start: int, stop: int) -> PointCloud:
-    with _opened(path) as (_, header):
-        layout = header.point_format.dtype()
-        records = Records(path, header.offset_to_point_data, layout, header.point_count)
-        return _cloud(header, records.read, start, stop)
-
-
-def _read_laz(path: str, stretch: laz.Stretch) -> PointCloud:
+def las_pieces(path: str, rows: int) -> list[Piece]:
     with _opened(path) as (file, header):
-        packed = laz.decompress(file, header, stretch)
-        return _cloud(header, lambda start, stop: packed[start:stop], 0, len(packed))
+        if header.are_points_compressed:
+            read = partial(_reopened, path, _compressed_rows)
+            return [Piece(partial(read, s), s.share) for s in laz.stretches(file, header, rows)]
+        count = las_checks.point_count(file, header)
+    size = count * header.point_format.size
+    return split_rows(partial(_reopened, path, _plain_rows), count, size, rows)
+
+
+def _reopened(path: str, read: Callable[..., PointCloud], *place: Any) -> PointCloud:
+    """A piece reads the header again, which with its records is too large to carry."""
+    with _opened(path) as (file, header):
+        return read(file, header, *place)
+
+
+def _plain_rows(file: BinaryIO, header: Any, start: int, stop: int) -> PointCloud:
+    records = Records(file.name, header.offset_to_point_data, header.point_format.dtype(), stop)
+    return _cloud(header, records.read, start, stop)
+
+
+def _compressed_rows(file: BinaryIO, header: Any, stretch: laz.Stretch) -> PointCloud:
+    packed = laz.decompress(file, header, stretch)
+    return _cloud(header, lambda start, stop: packed[start:stop], 0, len(packed))
 
 
 @contextlib.contextmanager

@@ -54,7 +54,8 @@ def extended_records(file: BinaryIO, header: Any) -> Iterator[tuple[bytes, int, 
         )
 
 
-def check_point_count(file: BinaryIO, header: Any) -> None:
+def point_count(file: BinaryIO, header: Any) -> int:
+    """Of a file that is not compressed."""
     later_sections = [header.start_of_waveform_data_packet_record]
     later_sections += [header.start_of_first_evlr] if header.number_of_evlrs else []
     end = min([_size(file), *filter(None, later_sections)])
@@ -62,6 +63,7 @@ def check_point_count(file: BinaryIO, header: Any) -> None:
     # Whole records past the count are points that a writer failed to count. Anything else pads.
     if held < header.point_count or (held > header.point_count and not left_over):
         raise _miscounted(header, held)
+    return int(header.point_count)
 
 
 def check_chunks(file: BinaryIO, header: Any) -> tuple[bytes, list[Chunk]]:

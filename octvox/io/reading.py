@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 from octvox.io.arrays import bin_pieces, npy_pieces
 from octvox.io.binvox import read_binvox
 from octvox.io.cloud import PointCloud
-from octvox.io.hdf5 import hdf5_pieces, is_stored
-from octvox.io.las import las_pieces
+from octvox.io.hdf5 import hdf5_pieces, is_stored, read_hdf5
+from octvox.io.las import las_pieces, read_las
 from octvox.io.named import Key
 from octvox.io.npz import read_npz
 from octvox.io.obj import read_obj
@@ -31,6 +31,10 @@ _TABLES = (".asc", ".csv", ".pts", ".tsv", ".txt", ".xyz", ".xyzn", ".xyzrgb")
 # A format needs only one of the two: a whole file is one piece, and the other way round.
 _READERS: dict[str, Callable[..., Any]] = {
     ".binvox": read_binvox,
+    ".h5": read_hdf5,
+    ".hdf5": read_hdf5,
+    ".las": read_las,
+    ".laz": read_las,
     ".npz": read_npz,
     ".obj": read_obj,
     ".off": read_off,
@@ -39,12 +43,13 @@ _READERS: dict[str, Callable[..., Any]] = {
 }
 _SPLITTERS: dict[str, Callable[..., list[Piece]]] = {
     ".bin": bin_pieces,
+    ".h5": hdf5_pieces,
+    ".hdf5": hdf5_pieces,
     ".las": las_pieces,
     ".laz": las_pieces,
     ".npy": npy_pieces,
     ".pcd": pcd_pieces,
     ".ply": ply_pieces,
-    **dict.fromkeys(_HDF5, hdf5_pieces),
     **dict.fromkeys(_TABLES, table_pieces),
 }
 
@@ -67,11 +72,11 @@ def read(path: _Path, *, key: Key = None) -> PointCloud | Any:
     name = _name_of(path)
     with _naming(name):
         suffix, options = _format_of(name, key)
-        if suffix in _READERS:
-            return _READERS[suffix](name, **options)
-        if suffix not in _HDF5 or key is not None or not is_stored(name):
-            [whole] = _SPLITTERS[suffix](name, sys.maxsize, **options)
+        if suffix not in _READERS:
+            [whole] = _SPLITTERS[suffix](name, sys.maxsize)
             return whole.read()
+        if (found := _READERS[suffix](name, **options)) is not None:
+            return found
     from octvox.io.stored import load
 
     return load(name)
@@ -95,13 +100,24 @@ def pieces_of(path: _Path, rows: int = ROWS, *, key: Key = None) -> list[Piece]:
     absolute = name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
     with _naming(name):
         suffix, options = _format_of(name, key)
-        if suffix == ".binvox" or (suffix in _HDF5 and is_stored(name)):
+        if _holds_cells(name, suffix):
             raise ValueError("it holds a grid or a tree, not points; open it with octvox.read")
         if suffix in _SPLITTERS:
             pieces = _SPLITTERS[suffix](absolute, int(rows), **options)
         else:
             pieces = [Piece(partial(_READERS[suffix], absolute, **options), os.path.getsize(name))]
     return [Piece(partial(_read_piece, name, piece.read), piece.size) for piece in pieces]
+
+
+def holds_cells(path: _Path) -> bool:
+    """Whether `read` gives a grid or a tree for the file, and not a cloud."""
+    name = _name_of(path)
+    with _naming(name):
+        return _holds_cells(name, _format_of(name, None)[0])
+
+
+def _holds_cells(name: str, suffix: str) -> bool:
+    return suffix == ".binvox" or (suffix in _HDF5 and is_stored(name))
 
 
 def _name_of(path: _Path) -> str:

@@ -1,6 +1,6 @@
 """Rows of one size at a known place in a file, which most binary formats come down to."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -8,13 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.io.cloud import Columns, PointCloud, blank_columns, cloud_from_columns
+from octvox.io.blocks import block_spans, cloud_from_blocks
+from octvox.io.cloud import Columns, PointCloud, cloud_from_columns
 from octvox.io.pieces import Piece, split_rows
 
 PADDING = b"\0\r\n "
-
-# Each column takes a pass over its rows, so they are taken in blocks that stay in cache.
-_BLOCK_BYTES = 1 << 19
 
 
 def fields(records: NDArray[Any]) -> Columns:
@@ -49,25 +47,6 @@ class Records:
             return cloud_from_columns(self.unpack(self.read(start, stop)))
         blocks = (self.unpack(self.read(*span)) for span in block_spans(start, stop, self.layout))
         return cloud_from_blocks(blocks, stop - start)
-
-
-def block_spans(start: int, stop: int, layout: np.dtype[Any]) -> Iterator[tuple[int, int]]:
-    """At least one, so that a cloud with no rows still has its columns."""
-    step = max(256, _BLOCK_BYTES // layout.itemsize)
-    for first in range(start, max(stop, start + 1), step):
-        yield first, min(first + step, stop)
-
-
-def cloud_from_blocks(blocks: Iterable[Columns], rows: int) -> PointCloud:
-    columns: Columns = {}
-    done = 0
-    for block in blocks:
-        columns = columns or blank_columns(block, rows)
-        stop = done + len(next(iter(block.values())))
-        for name, values in block.items():
-            columns[name][done:stop] = values
-        done = stop
-    return cloud_from_columns(columns)
 
 
 def only_padding_after(path: str, offset: int) -> bool:

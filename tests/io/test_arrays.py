@@ -35,6 +35,11 @@ def test_npy_with_names_beyond_latin_1(read):
     assert_array_equal(cloud.features["強度"], TABLE[:, 3])
 
 
+def test_the_plainest_name_is_the_coordinate(read):
+    cloud = read("a.npy", npy(np.rec.fromarrays(TABLE.T, names="X,Y,Z,x_")))
+    assert_array_equal(cloud.points, TABLE[:, :3])
+
+
 def test_kitti(read):
     cloud = read("000001.BIN", TABLE.tobytes())
     assert_array_equal(cloud.points, TABLE[:, :3], strict=True)

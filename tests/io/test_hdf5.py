@@ -4,7 +4,7 @@ import pytest
 
 import octvox
 from octvox.io.hdf5 import opened, plain_dataset
-from octvox.io.reading import pieces_of
+from octvox.io.reading import holds_cells, pieces_of
 from tests.io.clouds import assert_holds
 from tests.io.test_named import LABEL, NORMALS, POINTS, hdf5
 
@@ -97,7 +97,10 @@ def test_data_that_compresses_very_well_is_believed(read):
 
 
 def test_a_stored_grid_is_loaded_and_has_no_pieces(path):
+    path.write_bytes(hdf5({"points": POINTS}))
+    assert not holds_cells(path)
     octvox.save(path, octvox.voxelize(POINTS, voxel_size=4))
+    assert holds_cells(path)
     assert octvox.read(path).counts.tolist() == [3, 1, 1]
     with pytest.raises(ValueError, match=r"a\.hdf5: it holds a grid or a tree"):
         pieces_of(path)
