@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _tallies(subject: Subject) -> dict[str, Any]:
-    """The voxels are those of the grid that was drawn, or else the leaves of the tree."""
+    """Voxels are the occupied cells of the grid that was drawn, or else the leaves of the tree."""
     data = subject.data
     if isinstance(data, octvox.PointCloud):
         tallies = {"points": len(data)} | ({} if data.faces is None else {"faces": len(data.faces)})
@@ -62,4 +62,5 @@ def _tallies(subject: Subject) -> dict[str, Any]:
         tallies = {"points": int(cells.counts.sum())}
     grid, tree = subject.made("grid"), subject.made("tree")
     leaves = None if tree is None else len(tree)
-    return tallies | {"voxels": leaves if grid is None else len(grid), "leaves": leaves}
+    voxels = leaves if grid is None else int((grid.counts > 0).sum())
+    return tallies | {"voxels": voxels, "leaves": leaves}

@@ -14,6 +14,7 @@ from octvox.voxels import VoxelGrid
 
 _MOST_SLICES = 64
 _MOST_ACROSS = 256
+_THINNEST = 50
 _EMPTY = (241, 243, 246)
 
 
@@ -40,13 +41,16 @@ class Slices:
         self._coords, self._colors = cells.coords, scale.colors(channels[channel])
 
         right, top = self.across
-        self.aspect = grid.voxel_size[top] / grid.voxel_size[right]
         ends = self._first + self._shape * self._factors
         self.extent = (self._first[right], ends[right], self._first[top], ends[top])
-        self.note = ""
+        sides = (ends - self._first) * grid.voxel_size
+        self.tallness = float(np.clip(sides[top] / sides[right], 1 / _THINNEST, _THINNEST))
+        self.notes = []
         if (self._factors > 1).any():
             blocks = product(self._factors, ",")
-            self.note = f"Showing {product(lengths, ',')} cells merged into blocks of {blocks}."
+            self.notes.append(f"Showing {product(lengths, ',')} cells in blocks of {blocks}.")
+        if self.tallness != sides[top] / sides[right]:
+            self.notes.append("The slices are too thin to see, and are stretched.")
 
     def __len__(self) -> int:
         return int(self._shape[self.axis])

@@ -62,7 +62,7 @@ def outline(half: NDArray[np.float64], rotation: NDArray[np.float64]) -> Sprite:
     right, up, nearness = np.tile(spots @ rotation.T, (2, 1)).T
     thickness = np.repeat([0, 1], len(spots))
     right, up = (np.floor(each).astype(int) + thickness for each in (right, up))
-    return Sprite(right, up, nearness, np.ones(len(nearness)))
+    return Sprite(right, up, nearness, np.full(len(nearness), 0.8))
 
 
 def _offsets(across: float, high: float) -> tuple[NDArray[Any], NDArray[Any]]:

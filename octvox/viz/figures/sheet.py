@@ -93,12 +93,13 @@ class Sheet:
     def _color_bar(self, scale: Scale, axes: Axes) -> None:
         assert scale.palette is not None
         norm = (LogNorm if scale.is_log else Normalize)(scale.low, scale.high)
+        steps = 4 if max(-scale.low, scale.high) < 1e5 else 2  # Long numbers need room.
         bar = self.figure.colorbar(
             ScalarMappable(norm, ListedColormap(scale.palette / 255)),
             cax=axes,
             orientation="horizontal",
             extend="both" if scale.is_clipped else "neither",
-            ticks=None if scale.is_log else MaxNLocator(4, integer=True),
+            ticks=None if scale.is_log else MaxNLocator(steps, integer=True),
             format=FuncFormatter(lambda value, _: f"{value:,.12g}"),
         )
         axes.xaxis.set_minor_formatter(NullFormatter())

@@ -15,25 +15,27 @@ from octvox.viz.figures.sheet import FAINT, Sheet, key_height
 from octvox.viz.slicing import Slices
 
 _SHEET, _FRAME = 960, 400
-_GAP, _LABEL = 10, 22
+_GAP, _LABEL, _ROOM_FOR_LABEL = 10, 22, 100
 _MILLISECONDS_AN_AXIS = 4000
 
 
 def slices_figure(slices: Slices, title: str | None) -> Figure:
     left, right, bottom, top = slices.extent
-    tallness = float(np.clip(slices.aspect * (top - bottom) / (right - left), 0.1, 4))
+    tallness = slices.tallness
     columns = min(math.ceil(math.sqrt(len(slices) * tallness)), len(slices), 8)
     rows = -(-len(slices) // columns)
     width = min(_SHEET / columns, 360, 480 / tallness)
-    across, down = width + _GAP, width * tallness + _LABEL + _GAP
+    across, down = max(width, _ROOM_FOR_LABEL) + _GAP, width * tallness + _LABEL + _GAP
     whole = max(columns * across + _GAP, 520)
 
     x, y = ("xyz"[axis] for axis in slices.across)
     ranges = f"{x} runs right from cell {left} to {right - 1}, {y} up from {bottom} to {top - 1}."
-    sheet = Sheet(whole, rows * down + key_height(slices.scale, 500), title, [ranges, slices.note])
+    sheet = Sheet(
+        whole, rows * down + key_height(slices.scale, 500), title, [ranges, *slices.notes]
+    )
     for index in range(len(slices)):
         row, column = divmod(index, columns)
-        start = (whole + _GAP) / 2 + (column - columns / 2) * across
+        start = (whole - width) / 2 + (column - (columns - 1) / 2) * across
         axes = sheet.axes(start, row * down + _LABEL, width, width * tallness)
         _show(axes, slices, index)
         axes.set_axis_off()
@@ -58,15 +60,13 @@ def slices_gif(sweeps: Sequence[Slices], title: str | None) -> bytes:
 
 def _frames(slices: Slices, title: str | None, keys: int) -> Iterator[Image.Image]:
     width, foot = _FRAME + 130, _FRAME + 84 + keys
-    sheet = Sheet(width, foot + 30, title, [])
-    sheet.text(
-        width / 2, foot + 15, slices.note.replace(" merged", "\nmerged"), size=9, color=FAINT
-    )
+    sheet = Sheet(width, foot + 36, title, [])
+    sheet.text(width / 2, foot + 18, "\n".join(slices.notes), size=8, color=FAINT)
     axes = sheet.axes(80, 30, _FRAME, _FRAME)
     axes.set_frame_on(False)
     for ruler, axis in zip((axes.xaxis, axes.yaxis), slices.across, strict=True):
         ruler.set_label_text("xyz"[axis], color=FAINT)
-        ruler.set_major_locator(MaxNLocator(5, integer=True))
+        ruler.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     sheet.key(slices.scale, 80 + _FRAME / 2, _FRAME + 78, _FRAME)
     image, label = _show(axes, slices, 0), sheet.text(80 + _FRAME / 2, 14, "", size=12)
 
@@ -93,6 +93,6 @@ def _show(axes: Axes, slices: Slices, index: int) -> AxesImage:
         pixels,
         origin="lower",
         extent=(left, right, bottom, top),
-        aspect=slices.aspect,
+        aspect=slices.tallness * (right - left) / (top - bottom),
         interpolation="hanning" if is_crowded else "nearest",
     )

@@ -58,7 +58,7 @@ const SHADERS = {
       isShown = isShown && (gl_VertexID < 18 || isHollow == 1);
       vec3 reach = max(halfSides * exp2(-depth), leastHalf);
       gl_Position = isShown ? projected(center + corner * reach) : vec4(2, 2, 2, 1);
-      paint = isHollow == 1 ? color : color * lit(vec3(equal(ivec3(axis), ivec3(0, 1, 2))));
+      paint = isHollow == 1 ? color * 0.8 : color * lit(vec3(equal(ivec3(axis), ivec3(0, 1, 2))));
     }`,
     `flat in int isHollow;
     in vec3 paint;
