@@ -25,7 +25,8 @@ class Camera:
 
     Attributes:
         rotation: Rows for the screen's right, its top, and the way to the viewer.
-        radius: Half the longest side of the box around everything.
+        center: That of the first layer, so that a tree's large leaves do not pull a cloud aside.
+        radius: How far anything reaches from there along an axis.
     """
 
     rotation: NDArray[np.float64]
@@ -50,9 +51,11 @@ class Camera:
         filled = [layer.finest() for layer in layers if len(layer.centers)]
         if not filled:
             return cls(rotation, np.zeros(3), 1.0)
-        low = np.min([(each.centers - each.halves).min(axis=0) for each in filled], axis=0) / 2
-        high = np.max([(each.centers + each.halves).max(axis=0) for each in filled], axis=0) / 2
-        return cls(rotation, low + high, float((high - low).max()) or 1.0)
+        first = filled[0]
+        low, high = (first.centers - first.halves).min(0), (first.centers + first.halves).max(0)
+        center = low / 2 + high / 2
+        radius = max((np.abs(each.centers - center) + each.halves).max() for each in filled)
+        return cls(rotation, center, float(radius) or 1.0)
 
     def near_zero(self, places: NDArray[np.float64]) -> NDArray[np.float64]:
         """From -1 to 1, where float32 holds even survey coordinates."""

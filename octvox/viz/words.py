@@ -18,7 +18,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
-def product(sides: Iterable[float], style: str = ".3g") -> str:
+def product(sides: Iterable[float], style: str = ",.4g") -> str:
     return " \N{MULTIPLICATION SIGN} ".join(format(side, style) for side in sides)
 
 
