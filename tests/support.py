@@ -41,13 +41,13 @@ def compiled(name):
         pytest.skip(f"octvox.{name} was not built")
 
 
-def run_python(code, *, check=True, cwd=ROOT, **environment):
+def run_python(code, *, check=True, cwd=ROOT, timeout=300, **environment):
     """Run code in a new interpreter, with extra environment variables."""
     done = subprocess.run(
         [sys.executable, "-c", textwrap.dedent(code)],
         capture_output=True,
         text=True,
-        timeout=300,
+        timeout=timeout,
         cwd=cwd,
         env=os.environ | environment,
     )

@@ -197,6 +197,15 @@ def home_of(array: Any) -> Home:
     return _NUMPY
 
 
+def on_host(array: Any) -> Any:
+    """An array of any library as NumPy's. Anything else is left for the checks to judge."""
+    home = home_of(array)
+    if home.gpu is None and not hasattr(array, "__dlpack__"):
+        return array
+    with home.device():
+        return to_host(unwrap(array))
+
+
 def unwrap(array: Any) -> Array:
     """Anything array-like as a NumPy or CuPy array, without a copy where that is possible."""
     return array if type(array) is np.ndarray else home_of(array).take(array)

@@ -4,6 +4,7 @@ import numbers
 import os
 
 _MOST_THREADS = 256
+_FIRST_PROCESS = os.getpid()
 _chosen: int | None = None
 
 
@@ -26,3 +27,8 @@ def get_num_threads() -> int:
     if hasattr(os, "sched_getaffinity"):
         return min(len(os.sched_getaffinity(0)), _MOST_THREADS)
     return min(os.cpu_count() or 1, _MOST_THREADS)
+
+
+def may_use_foreign_pool() -> bool:
+    """Another library's thread pool, such as that of LAZ, hangs in a forked child."""
+    return os.getpid() == _FIRST_PROCESS and get_num_threads() > 1

@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> None:
     if not options.json:
         side = min(options.resolution, _WIDEST_PICTURE)
         print(draw(octvox.voxelize(points, side, normals=normals, backend=backend)), end="\n\n")
-    summary = describe_grid(grid, len(points), backend)
+    summary = {"points": len(points), **describe_grid(grid), "backend": backend}
     summary |= {"seconds": round(seconds, 6), "points_per_second": round(len(points) / seconds)}
     print_summary(summary, options.json)
 

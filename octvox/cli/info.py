@@ -1,20 +1,25 @@
-"""Describe a point cloud file, or with no file, this installation."""
+"""Describe a file, or with no file, this installation."""
 
 import argparse
+from collections.abc import Iterable
 from typing import Any
 
 import octvox
 from octvox.backends import choose_backend, missing_backends
 from octvox.checks import as_vectors
-from octvox.cli.summary import print_summary
+from octvox.cli.options import add_key
+from octvox.cli.summary import describe_grid, describe_tree, print_summary
+from octvox.io.reading import holds_cells
+from octvox.voxels.placement import box_around
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", help="a .npy, .bin, .ply, .las or .laz file")
+    parser.add_argument("file", nargs="?", help="a cloud, a mesh, a grid or a tree")
+    add_key(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    summary = _installation() if options.file is None else _file(options.file)
+    summary = _installation() if options.file is None else _file(options.file, options.key)
     print_summary(summary, options.json)
 
 
@@ -35,18 +40,33 @@ def _installation() -> dict[str, Any]:
     }
 
 
-def _file(path: str) -> dict[str, Any]:
-    cloud = octvox.read(path)
-    backend = choose_backend(None)
-    [(low, high)] = backend.bounding_boxes([backend.adopt(as_vectors(cloud.points, "points"))])
+def _file(path: str, key: str | None) -> dict[str, Any]:
+    if not holds_cells(path):
+        return {"file": path, **_cloud(octvox.read_chunks(path, key=key))}
+    data: Any = octvox.read(path, key=key)
+    cells = data.leaves if isinstance(data, octvox.Octree) else data
+    points = int(cells.counts.sum()) + data.dropped
+    summary = describe_tree(data) if isinstance(data, octvox.Octree) else describe_grid(data)
+    return {"file": path, "points": points, **summary, **_values(cells)}
+
+
+def _cloud(chunks: Iterable[octvox.PointCloud]) -> dict[str, Any]:
+    backend, boxes, points = choose_backend(None), [], 0
+    for cloud in chunks:
+        boxes += backend.bounding_boxes([backend.adopt(as_vectors(cloud.points, "points"))])
+        points += len(cloud)
+    low, high = box_around(boxes)
     has_points = low <= high
     return {
-        "file": path,
-        "points": len(cloud),
+        "points": points,
         "dtype": str(cloud.points.dtype),
         "min": list(low) if has_points else None,
         "max": list(high) if has_points else None,
-        "normals": cloud.normals is not None,
         "faces": None if cloud.faces is None else len(cloud.faces),
-        "features": {name: str(values.dtype) for name, values in cloud.features.items()},
+        **_values(cloud),
     }
+
+
+def _values(data: Any) -> dict[str, Any]:
+    features = {name: str(values.dtype) for name, values in data.features.items()}
+    return {"normals": data.normals is not None, "features": features}

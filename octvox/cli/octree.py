@@ -5,7 +5,6 @@ import time
 
 import octvox
 from octvox.backends import choose_backend
-from octvox.cli.archive import check_name, write_npz
 from octvox.cli.options import (
     add_cell_options,
     add_files,
@@ -13,11 +12,13 @@ from octvox.cli.options import (
     contents_of,
     describe_file,
     is_mesh,
+    read_cloud,
 )
-from octvox.cli.summary import print_summary
+from octvox.cli.output import check_output, write_cells
+from octvox.cli.summary import describe_tree, print_summary
 
 _RULES = ["depth", "leaf_size", "max_plane_distance", "max_normal_degrees"]
-_WRITTEN = ["depth", "coords", "counts", "centroids", "normals", "coherence"]
+_ARCHIVED = ["depth", "coords", "counts", "centroids", "normals", "coherence"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,16 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--min-depth", type=int, default=0, metavar="D", help="split this far whatever the rules")
     add_cell_options(parser)
-    add_files(parser, "the leaves and their attributes")
+    add_files(parser, "the tree, or its leaves and their attributes")
 
 
 def run(options: argparse.Namespace) -> None:
     rules = {name: getattr(options, name) for name in _RULES}
     if all(value is None for value in rules.values()):
         raise ValueError("give --depth, or a rule for stopping such as --leaf-size")
-    check_name(options.output)
+    check_output(options.output, [options.file])
     bounds, backend = bounds_of(options), choose_backend(options.backend).name
-    cloud = octvox.read(options.file)
+    cloud = read_cloud(options.file, options)
     contents = contents_of(cloud, options)
 
     started = time.perf_counter()
@@ -66,18 +67,12 @@ def run(options: argparse.Namespace) -> None:
     seconds = round(time.perf_counter() - started, 6)
     if options.output is not None:
         arrays = {name: getattr(tree, name) for name in ["origin", "size", "dropped", "inverse"]}
-        arrays |= {name: getattr(tree.leaves, name) for name in _WRITTEN}
-        write_npz(options.output, arrays, tree.leaves.features)
+        arrays |= {name: getattr(tree.leaves, name) for name in _ARCHIVED}
+        write_cells(options, tree, arrays, cloud)
 
-    nodes = [count for depth in range(tree.depth + 1) if (count := len(tree.level(depth)))]
     summary = {
-        **describe_file(cloud, options),
-        "voxels": len(tree),
-        "dropped": tree.dropped,
-        "depth": max(len(nodes) - 1, 0),
-        "nodes_by_level": nodes,
-        "origin": tree.origin.tolist(),
-        "size": tree.size.tolist(),
+        **describe_file(options.file, cloud, options),
+        **describe_tree(tree),
         "backend": backend,
         "seconds": seconds,
         "features": contents.get("reduce"),

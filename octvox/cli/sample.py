@@ -6,9 +6,10 @@ import time
 
 import octvox
 from octvox.backends import choose_backend
-from octvox.cli.archive import check_name, write_npz
-from octvox.cli.options import add_files
+from octvox.cli.options import add_files, read_cloud
+from octvox.cli.output import check_output, is_archive
 from octvox.cli.summary import print_summary
+from octvox.io.writing import write_arrays
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if options.count is None and options.min_distance is None:
         raise ValueError("give --count, --min-distance or both")
-    check_name(options.output)
+    check_output(options.output, [options.file], stores=False)
     backend = choose_backend(options.backend).name
-    cloud = octvox.read(options.file)
+    cloud = read_cloud(options.file, options)
 
     started = time.perf_counter()
     distances, index = octvox.farthest_point_sample_with_distances(
@@ -36,9 +37,14 @@ def run(options: argparse.Namespace) -> None:
     )
     seconds = round(time.perf_counter() - started, 6)
     if options.output is not None:
-        arrays = {"index": index, "distances": distances, "points": cloud.points[index]}
-        arrays["normals"] = None if cloud.normals is None else cloud.normals[index]
-        write_npz(options.output, arrays, {name: v[index] for name, v in cloud.features.items()})
+        normals = None if cloud.normals is None else cloud.normals[index]
+        features = {name: values[index] for name, values in cloud.features.items()}
+        few = octvox.PointCloud(cloud.points[index], normals, features, None, cloud.las_header)
+        if is_archive(options.output):
+            arrays = {"index": index, "distances": distances, "points": few.points}
+            write_arrays(options.output, arrays | {"normals": normals}, features)
+        else:
+            octvox.write(options.output, few)
 
     spacing = float(distances.min(initial=math.inf))
     summary = {

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from octvox import VoxelGrid
+from octvox import Octree, VoxelGrid
 
 
 def print_summary(summary: dict[str, Any], as_json: bool) -> None:
@@ -16,15 +16,25 @@ def print_summary(summary: dict[str, Any], as_json: bool) -> None:
             print(printable(f"{key.replace('_', ' '):{width}}  {_as_text(value)}"))
 
 
-def describe_grid(grid: VoxelGrid, points: int, backend: str) -> dict[str, Any]:
+def describe_grid(grid: VoxelGrid) -> dict[str, Any]:
     return {
-        "points": points,
         "voxels": len(grid),
         "dropped": grid.dropped,
         "shape": list(grid.shape),
         "origin": grid.origin.tolist(),
         "voxel_size": grid.voxel_size.tolist(),
-        "backend": backend,
+    }
+
+
+def describe_tree(tree: Octree) -> dict[str, Any]:
+    nodes = [count for depth in range(tree.depth + 1) if (count := len(tree.level(depth)))]
+    return {
+        "voxels": len(tree),
+        "dropped": tree.dropped,
+        "depth": max(len(nodes) - 1, 0),
+        "nodes_by_level": nodes,
+        "origin": tree.origin.tolist(),
+        "size": tree.size.tolist(),
     }
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import octvox
+from octvox.cli.options import add_key, add_size_options, size_of
 from octvox.cli.summary import print_summary
-from octvox.cli.voxelize import _one_or_many
 from octvox.viz.camera import AZIMUTH, ELEVATION
 from octvox.viz.order import FLAT, IN_3D, Order, kind_of
 from octvox.viz.subject import Subject
@@ -21,9 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OUT",
         help="a .html, .png or .gif; default: the file's name, here",
     )
-    size = parser.add_mutually_exclusive_group().add_argument
-    size("-r", "--resolution", type=int, nargs="+", metavar="N", help="cells an axis: one or three")
-    size("-s", "--voxel-size", type=float, nargs="+", metavar="S", help="cell sides: one or three")
+    add_key(parser)
+    add_size_options(parser, required=False)
     add("-d", "--depth", type=int, metavar="D", help="show an octree of this depth")
     add("-l", "--leaf-size", type=int, metavar="N", help="show an octree split down to N points")
     add("--show", choices=IN_3D + FLAT, nargs="+", help="default: a cloud beside its voxels")
@@ -41,9 +40,8 @@ def run(options: argparse.Namespace) -> None:
     if output is None:
         output = file.stem + (".png" if set(options.show or ()) & set(FLAT) else ".html")
     kind_of(output, options.show)
-    data = octvox.read(options.file)
-    resolution, voxel_size = _one_or_many(options.resolution), _one_or_many(options.voxel_size)
-    subject = Subject(data, resolution, voxel_size, options.depth, options.leaf_size)
+    data = octvox.read(options.file, key=options.key)
+    subject = Subject(data, **size_of(options), depth=options.depth, leaf_size=options.leaf_size)
     look = {
         name: getattr(options, name) for name in ("color", "axis", "up", "azimuth", "elevation")
     }

@@ -1,14 +1,14 @@
 """Making a cloud of the arrays that were chosen from an .npz or HDF5 file."""
 
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
 from octvox.io.arrays import cloud_from_table
 from octvox.io.cloud import Columns, PointCloud, cloud_from_columns, native
-from octvox.io.named import FEATURE_PREFIX, Choice
+from octvox.io.feature_names import FEATURE_PREFIX, feature_name
+from octvox.io.named import Choice
 from octvox.io.polygons import triangulate
 from octvox.io.records import fields
 
@@ -34,7 +34,7 @@ def assemble(choice: Choice, arrays: Columns) -> PointCloud:
         normals = native(_vectors(given["normals"], choice.roles["normals"], (3,)))
     for stored in choice.others:
         if stored.startswith(FEATURE_PREFIX):
-            name = unquote(stored.removeprefix(FEATURE_PREFIX))
+            name = feature_name(stored)
             features[stored if name in features else name] = native(arrays[stored])
     faces = _triangles(given["faces"], cloud.points) if "faces" in given else None
     return PointCloud(cloud.points, normals, features, faces)

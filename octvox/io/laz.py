@@ -10,16 +10,13 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.backends.threads import get_num_threads
+from octvox.backends.threads import may_use_foreign_pool
 from octvox.io import las_checks
 from octvox.io.las_checks import Chunk
 from octvox.io.pieces import ROWS
 
 # Points are decompressed in steps, so memory follows what is there, not what is promised.
 _STEP_BYTES = 1 << 27
-
-# The decompressor's thread pool hangs in a forked child.
-_FIRST_PROCESS = os.getpid()
 
 
 class Stretch(NamedTuple):
@@ -63,8 +60,7 @@ def decompress(file: BinaryIO, header: Any, stretch: Stretch) -> NDArray[Any]:
         threaded = (
             len(stretch.chunks) > 1
             and max(chunk.points for chunk in stretch.chunks) <= step
-            and os.getpid() == _FIRST_PROCESS
-            and get_num_threads() > 1
+            and may_use_foreign_pool()
         )
         kind = lazrs.ParLasZipDecompressor if threaded else lazrs.LasZipDecompressor
         decompressor = kind(source, stretch.description)

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from octvox.io.arrays import check_points
+from octvox.io.feature_names import FEATURE_PREFIX
 
 Key: TypeAlias = str | int | None
 # Each member is another group, or has the `shape` and `dtype` of an array that is not yet read.
 Group: TypeAlias = Mapping[str, Any]
 
-FEATURE_PREFIX = "feature_"
 _ROLES = {
     "points": ("points", "xyz", "vertices", "data"),
     "normals": ("normals", "normal"),

@@ -14,7 +14,7 @@ from octvox.voxels.grid import VoxelGrid
 from octvox.voxels.placement import Lattice, common_lattice
 
 # The grids of Maturana and Scherer's VoxNet, from hits and passes.
-_VOXNET: dict[str, Callable[[Any, Any], Any]] = {
+VOXNET: dict[str, Callable[[Any, Any], Any]] = {
     "voxnet_hit": lambda hits, _: hits > 0,
     "voxnet_binary": lambda hits, passes: (1.38 * (hits - passes)).clip(-4, 4),
     "voxnet_density": lambda hits, passes: (1 + hits) / (2 + hits + passes),
@@ -35,9 +35,9 @@ class TracedGrid(VoxelGrid):
         They are "voxnet_hit", "voxnet_binary" (log odds) and "voxnet_density". By default an
         unknown cell has the value of no hits and no passes.
         """
-        if channel not in _VOXNET:
+        if channel not in VOXNET:
             return super().dense(channel, fill=fill or 0)
-        rule, home = _VOXNET[channel], home_of(self.coords)
+        rule, home = VOXNET[channel], home_of(self.coords)
         fill = float(rule(np.int64(0), np.int64(0))) if fill is None else fill
         with home.device():
             values = rule(unwrap(self.counts), unwrap(self.features["passes"])).astype(np.float32)

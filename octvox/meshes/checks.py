@@ -11,10 +11,10 @@ from octvox.checks import as_numbers, as_vectors, readable
 
 def as_mesh(vertices: Any, faces: Any, kernels: Backend) -> Mesh:
     points = as_vectors(vertices, "vertices")
-    return Mesh(kernels.adopt(points), kernels.adopt(_as_faces(faces, len(points))))
+    return Mesh(kernels.adopt(points), kernels.adopt(as_faces(faces, len(points))))
 
 
-def _as_faces(given: Any, vertices: int) -> Array:
+def as_faces(given: Any, vertices: int) -> Array:
     if given is None:
         raise ValueError("faces is None, so this is no mesh; for points alone, use voxelize")
     faces = as_numbers(given, "faces")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from octvox.backends.arrays import to_host, unwrap
+from octvox.backends.arrays import on_host, unwrap
 from octvox.lidar import TracedGrid
 from octvox.voxels import VoxelGrid, voxelize
 from octvox.voxels.features import fitting_reduction
@@ -17,15 +17,11 @@ from octvox.voxels.features import fitting_reduction
 _FACTORS = sorted({round(1.2**power) for power in range(120)})
 
 
-def on_host(array: Any) -> Any:
-    return None if array is None else to_host(unwrap(array))
-
-
 def drawable(features: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
     """The features that have one number for each row, and "rgb"."""
     kept = {}
     for name, given in features.items():
-        values = on_host(given)
+        values = unwrap(on_host(given))
         if values.dtype.kind not in "biuf":
             continue
         if values.shape[1:] in ((), (1,)):

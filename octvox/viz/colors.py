@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.io.colours import white_of
 from octvox.viz.layers import Layer
 from octvox.voxels.features import fitting_reduction
 
@@ -80,7 +81,9 @@ def scale_for(name: str, parts: Sequence[NDArray[Any]]) -> Scale:
     values = np.concatenate(parts)
     known = values[np.isfinite(values)]
     if values.ndim == 2:
-        return Scale(name, -1, 1) if name == "normals" else Scale(name, 0, _white(known, parts))
+        return (
+            Scale(name, -1, 1) if name == "normals" else Scale(name, 0, max(map(white_of, parts)))
+        )
     if name not in _TALLIES and any(fitting_reduction(name, p.dtype) == "mode" for p in parts):
         labels = np.unique(known)
         if 0 < len(labels) <= _MOST_LABELS:
@@ -95,14 +98,6 @@ def scale_for(name: str, parts: Sequence[NDArray[Any]]) -> Scale:
     if low == high or high / 2 - low / 2 > 0.8 * (most / 2 - least / 2):
         return Scale(name, least, most, _ramp(255))
     return Scale(name, low, high, _ramp(255), is_clipped=True)
-
-
-def _white(known: NDArray[Any], parts: Sequence[NDArray[Any]]) -> int:
-    """Means keep no trace of their integer type, and LAS often has 8 bits in its 16."""
-    brightest = known.max(initial=0)
-    if brightest <= 1 and all(part.dtype.kind == "f" for part in parts):
-        return 1
-    return 255 if brightest <= 255 else 65535
 
 
 def channels_of(layer: Layer, up: int) -> dict[str, NDArray[Any]]:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.backends.arrays import on_host
 from octvox.io import PointCloud
 from octvox.octrees import Octree
 from octvox.sampling import farthest_point_sample
-from octvox.viz.cells import Cells, drawable, on_host
+from octvox.viz.cells import Cells, drawable
 from octvox.viz.words import counted, product
 from octvox.voxels import VoxelGrid
 

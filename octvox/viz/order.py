@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from octvox.backends.arrays import on_host
 from octvox.io.atomic import replacing
 from octvox.viz.camera import AZIMUTH, ELEVATION, axis_number
-from octvox.viz.cells import on_host
 from octvox.viz.page import page_html
 from octvox.viz.scene import Scene
 from octvox.viz.slicing import Slices

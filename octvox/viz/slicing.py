@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.lidar.traced import _VOXNET
+from octvox.lidar.traced import VOXNET
 from octvox.viz.cells import Cells
 from octvox.viz.colors import scale_for
 from octvox.viz.words import product
@@ -23,7 +23,7 @@ class Slices:
 
     def __init__(self, grid: VoxelGrid, channel: str | None, axis: int) -> None:
         self.axis, self.across = axis, [other for other in range(3) if other != axis]
-        cells = Cells.of(grid, with_free=channel == "passes" or channel in _VOXNET)
+        cells = Cells.of(grid, with_free=channel == "passes" or channel in VOXNET)
         self._first, self._end = _shown_range(cells.coords, grid.shape)
         lengths = self._end - self._first
         self._factors = -(-lengths // np.where(np.arange(3) == axis, _MOST_SLICES, _MOST_ACROSS))
@@ -87,5 +87,5 @@ def _channels(cells: Cells) -> dict[str, NDArray[Any]]:
     if cells.normals is not None:
         channels["normals"] = cells.normals
     if cells.is_traced:
-        channels |= {name: rule(counts, cells.features["passes"]) for name, rule in _VOXNET.items()}
+        channels |= {name: rule(counts, cells.features["passes"]) for name, rule in VOXNET.items()}
     return channels | cells.features

@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from octvox.backends.arrays import on_host
 from octvox.checks import as_vectors, check_rows
 from octvox.io import PointCloud
 from octvox.lidar import TracedGrid
 from octvox.meshes import voxelize_mesh
+from octvox.meshes.features import face_features
 from octvox.neighbours import estimate_normals
 from octvox.octrees import Octree, build_octree
 from octvox.octrees.forest import DEEPEST
 from octvox.octrees.of_grids import levels_to_hold
-from octvox.viz.cells import drawable, on_host, reductions
+from octvox.viz.cells import drawable, reductions
 from octvox.viz.layers import Layer, points_layer, tree_layer, voxels_layer
-from octvox.viz.meshes import face_features, surface_layer
+from octvox.viz.meshes import surface_layer
 from octvox.voxels import VoxelGrid, voxelize
 
 MOST_DRAWN = 250_000
@@ -144,4 +146,5 @@ def _values(cloud: PointCloud) -> dict[str, Any]:
     reduce = reductions(cloud.features)
     if cloud.faces is None:
         return {"normals": cloud.normals, "features": cloud.features, "reduce": reduce}
-    return {"faces": cloud.faces, "features": face_features(cloud), "reduce": reduce}
+    features = face_features(cloud.features, reduce, cloud.faces)
+    return {"faces": cloud.faces, "features": features, "reduce": reduce}

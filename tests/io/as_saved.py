@@ -1,9 +1,4 @@
-"""Ways in which editors and exporters write the same text, and the two routes that read it."""
-
-import pytest
-
-from octvox.io import rows
-from tests.support import compiled
+"""Ways in which editors and exporters write the same text."""
 
 AS_SAVED = {
     "CRLF": lambda text: text.replace(b"\n", b"\r\n"),
@@ -16,11 +11,3 @@ AS_SAVED = {
     "decimal commas": lambda text: text.replace(b".", b","),
     "Latin-1 comment": lambda text: text.replace(b"yet", b"d\xe9j\xe0\x85 1"),
 }
-
-
-@pytest.fixture(params=["compiled", "python"])
-def route(request, monkeypatch):
-    if request.param == "compiled":
-        compiled("_native")
-    else:
-        monkeypatch.setattr(rows, "compiled_parser", lambda: None)

@@ -3,6 +3,8 @@ import tracemalloc
 import pytest
 
 import octvox
+from octvox.io import rows
+from tests.support import compiled
 
 
 @pytest.fixture
@@ -43,3 +45,11 @@ def little_memory():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 30_000_000
+
+
+@pytest.fixture(params=["compiled", "python"])
+def route(request, monkeypatch):
+    if request.param == "compiled":
+        compiled("_native")
+    else:
+        monkeypatch.setattr(rows, "compiled_parser", lambda: None)

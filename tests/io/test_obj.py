@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.io.as_saved import route  # noqa: F401
-
 pytestmark = pytest.mark.usefixtures("route")
 
 POINTS = b"v 0 0 0\nv 1 0 0\nv 1 1 0\n"

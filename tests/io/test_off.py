@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import octvox
-from tests.io.as_saved import route  # noqa: F401
 from tests.support import data_file
 
 pytestmark = pytest.mark.usefixtures("route")

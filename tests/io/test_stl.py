@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.io.as_saved import route  # noqa: F401
-
 pytestmark = pytest.mark.usefixtures("route")
 
 CORNERS = np.arange(18).reshape(6, 3) + 0.1

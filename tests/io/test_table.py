@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import octvox
-from tests.io.as_saved import AS_SAVED, route  # noqa: F401
+from tests.io.as_saved import AS_SAVED
 from tests.support import data_file
 
 pytestmark = pytest.mark.usefixtures("route")
@@ -133,14 +133,14 @@ def test_other_columns_are_kept(read, data, features):
         ("a.xyz", "99 9 0 255", None, {"rgb": np.uint8([[99, 9, 0]]), "alpha": np.uint8([255])}),
         ("a.xyz", "99 9 0 0 0 1", [0, 0, 1], {"rgb": np.uint8([[99, 9, 0]])}),
         ("a.xyz", "0 0 1 99 9 0", [0, 0, 1], {"rgb": np.uint8([[99, 9, 0]])}),
-        ("a.xyz", "-7 99 9 0", None, {"rgb": np.uint8([[99, 9, 0]]), "column_3": [-7.0]}),
-        ("a.xyz", "1 2 2", None, {"column_3": [1.0], "column_4": [2.0], "column_5": [2.0]}),
-        ("a.xyz", "50 60 70 80", None, {f"column_{i}": [10.0 * i + 20] for i in range(3, 7)}),
+        ("a.xyz", "-7 99 9 0", None, {"rgb": np.uint8([[99, 9, 0]]), "column_3": [-7]}),
+        ("a.xyz", "1 2 2", None, {"column_3": [1], "column_4": [2], "column_5": [2]}),
+        ("a.xyz", "50 60 70 80", None, {f"column_{i}": [10 * i + 20] for i in range(3, 7)}),
         ("a.xyzn", "0 0 2", [0, 0, 2], {}),
         ("a.xyzrgb", "1 0 0", None, {"rgb": [[1.0, 0, 0]]}),
-        ("a.pts", "-7", None, {"intensity": [-7.0]}),
+        ("a.pts", "-7", None, {"intensity": [-7]}),
         ("a.pts", "4 5 6", None, {"rgb": np.uint8([[4, 5, 6]])}),
-        ("a.pts", "9 4 5 6", None, {"rgb": np.uint8([[4, 5, 6]]), "intensity": [9.0]}),
+        ("a.pts", "9 4 5 6", None, {"rgb": np.uint8([[4, 5, 6]]), "intensity": [9]}),
     ],
 )
 def test_columns_with_no_header(read, name, rest, normal, features):
@@ -262,3 +262,14 @@ def test_real_files(name, options, features):
     assert_array_equal(cloud.points, table[:, :3], strict=True)
     assert list(cloud.features) == features
     assert (cloud.normals is not None) == ("diamond" in name)
+
+
+def test_columns_written_as_integers_are_integers(read):
+    rows = b"1,2,3,7,7.0,1700000000000000001,4\n" * 300 + b"1,2,3,-2,8.0,1700000000000000003,0.5\n"
+    features = read("a.csv", b"x,y,z,part,size,nanoseconds,late\n" + rows).features
+    assert {name: (values.dtype.kind, values[-1].item()) for name, values in features.items()} == {
+        "part": ("i", -2),
+        "size": ("f", 8),
+        "nanoseconds": ("i", 1700000000000000003),
+        "late": ("f", 0.5),
+    }

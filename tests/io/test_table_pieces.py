@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from octvox.io.table import read_table, table_pieces
-from tests.io.as_saved import route  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("route")
 
@@ -60,3 +59,8 @@ def test_a_value_in_a_column_that_was_left_out_is_refused(tmp_path):
 def test_a_table_of_no_rows_is_one_empty_piece(tmp_path):
     (piece,) = table_pieces(saved(tmp_path, "a.csv", "x,y,z,t\n"), 5)
     assert (len(piece.read()), list(piece.read().features)) == (0, ["t"])
+
+
+def test_a_count_line_is_held_to_the_rows_of_all_the_pieces(tmp_path):
+    with pytest.raises(ValueError, match="promises 50 points, but 40 follow"):
+        table_pieces(saved(tmp_path, "a.pts", "2\n1 2 3\n1 2 3\n50\n" + "1 2 3\n" * 40), 7)

@@ -6,7 +6,6 @@ import octvox
 from octvox.io import rows as rows_module
 from octvox.io import text
 from octvox.io.rows import Rows
-from tests.io.as_saved import route  # noqa: F401
 from tests.support import compiled, data_file
 
 EDGES = """0 -0 -0.0 +1 .5 5. -.5e1 1E+22 1e23 1e-22 1e-23 9007199254740992 9007199254740993

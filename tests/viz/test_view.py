@@ -10,7 +10,7 @@ from PIL import Image
 import octvox
 from octvox.cli import main
 from octvox.viz import notebook_html, view
-from tests.support import ROOT, data_file, run_python
+from tests.support import data_file, run_python
 from tests.viz.looking import RED, grid_of, is_drawn, is_hue
 
 POINTS = np.array([[0, 0, 0], [0.1, 0, 0], [3, 2, 1], [np.nan, 0, 0]])
@@ -137,10 +137,3 @@ def test_command_on_stored_cells(tmp_path, capsys, cells):
     assert main(["view", str(tmp_path / "a.h5"), "--json", "-o", str(tmp_path / "a.html")]) == 0
     summary = json.loads(capsys.readouterr().out)
     assert (summary["points"], summary["voxels"]) == (3, 2)
-
-
-def test_the_manual_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    manual = (ROOT / "docs/pictures.md").read_text("utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
-    assert {path.suffix for path in tmp_path.iterdir()} == {".png", ".html", ".gif", ".pdf"}

@@ -76,8 +76,11 @@ def test_a_given_scale_never_wraps(written):
     assert written([[21474836.47, -21474836.48, 0.016]], header).points.array[
         ["X", "Y", "Z"]
     ].tolist() == [(2**31 - 1, -(2**31), 2)]
-    with pytest.raises(ValueError, match=r"y = 21474836\.48 does not fit"):
-        written([[0, 21474836.48, 0]], header)
+    moved = written([[0, 21474836.48, 0], [0, 3e7, 0]], header)
+    assert (moved.header.scales[1], moved.header.offsets.tolist()[::2]) == (0.01, [0, 0])
+    np.testing.assert_allclose(moved.y, [21474836.48, 3e7], rtol=1e-15)
+    with pytest.raises(ValueError, match=r"y = -3\d+\.0 does not fit"):
+        written([[0, -3e7, 0], [0, 3e7, 0]], header)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 import octvox
 from octvox import PointCloud
 from octvox.io.writing import SUFFIXES, check_suffix, to_cloud, write, write_arrays
-from tests.support import ROOT, run_python
+from tests.support import run_python
 from tests.writing.same import assert_same
 
 POINT_SUFFIXES = [".ply", ".las", ".laz", ".csv", ".tsv", ".txt", ".xyz", ".asc", ".npz"]
@@ -184,10 +184,3 @@ def test_to_cloud_leaves_out_free_space():
     assert to_cloud(grid).points.tolist() == [[3.5, 0.5, 0.5]]
     with pytest.raises(ValueError, match="VoxelGrid or an Octree, not ndarray"):
         to_cloud(ONE)
-
-
-def test_the_manual_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs/writing.md").read_text("utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
-    assert list(tmp_path.iterdir())

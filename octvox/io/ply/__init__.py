@@ -13,6 +13,7 @@ from octvox.io.cloud import PointCloud, cloud_from_columns
 from octvox.io.pieces import Piece
 from octvox.io.ply.binary import fixed_vertices, read_binary
 from octvox.io.ply.header import Header, Table, read_header
+from octvox.io.ply.names import with_written_names
 from octvox.io.ply.text import read_text
 from octvox.io.polygons import triangulate
 from octvox.io.text import Lists
@@ -21,9 +22,13 @@ from octvox.io.text import Lists
 def ply_pieces(path: str, rows: int) -> list[Piece]:
     with open(path, "rb") as file:
         header = read_header(file)
+        file.seek(0)
+        header_text = file.read(header.size)
     if vertices := fixed_vertices(path, header):
-        return vertices.pieces(rows)
-    return [Piece(partial(_read_whole, path, header), os.path.getsize(path))]
+        pieces = vertices.pieces(rows)
+    else:
+        pieces = [Piece(partial(_read_whole, path, header), os.path.getsize(path))]
+    return with_written_names(header_text, pieces)
 
 
 def _read_whole(path: str, header: Header) -> PointCloud:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.backends.arrays import to_host, unwrap
+from octvox.backends.arrays import on_host
 from octvox.io.stored import lattices
 from octvox.io.stored.record import REALS, Record
 from octvox.lidar import TracedGrid
@@ -42,7 +42,7 @@ def _record_of(grid: VoxelGrid, dropped: int) -> Record:
     attributes = {"kind": kind, "precision": grid._real.name, "dropped": dropped}
     arrays = {
         "coords": grid.coords,
-        "counts": to_host(unwrap(grid.counts)).astype(np.int64, copy=False),  # JAX narrows them.
+        "counts": on_host(grid.counts).astype(np.int64, copy=False),  # JAX narrows them.
         **{name: getattr(grid, name) for name in ("centroids", "normals", "coherence", "inverse")},
     }
     return Record.of(attributes | lattices.attributes_of(grid._lattice), arrays, grid.features)

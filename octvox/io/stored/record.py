@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
-from urllib.parse import quote, unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.backends.arrays import to_host, unwrap
+from octvox.backends.arrays import on_host
+from octvox.io.feature_names import FEATURE_PREFIX, feature_name, member_name
 
 REALS = ("float32", "float64")
-
-_FEATURE = "feature_"
 
 
 class Record(NamedTuple):
@@ -23,12 +21,9 @@ class Record(NamedTuple):
         cls, attributes: dict[str, Any], arrays: Mapping[str, Any], features: Mapping[str, Any]
     ) -> "Record":
         """From arrays of any library. Those that are None are left out."""
-        if others := [name for name in features if not isinstance(name, str)]:
-            raise ValueError(f"a stored feature's name must be a string, not {others[0]!r}")
         named = {name: values for name, values in arrays.items() if values is not None}
-        for name, values in features.items():
-            named[_FEATURE + quote(name, safe=" ", errors="surrogateescape")] = values
-        return cls(attributes, {name: to_host(unwrap(values)) for name, values in named.items()})
+        named |= {member_name(name): values for name, values in features.items()}
+        return cls(attributes, {name: on_host(values) for name, values in named.items()})
 
     def word(self, name: str, choices: Sequence[str]) -> str:
         value = self.attributes.get(name)
@@ -69,8 +64,8 @@ class Record(NamedTuple):
     def features(self, rows: int) -> dict[str, NDArray[Any]]:
         features = {}
         for stored, values in self.arrays.items():
-            if stored.startswith(_FEATURE):
-                name = unquote(stored.removeprefix(_FEATURE), errors="surrogateescape")
+            if stored.startswith(FEATURE_PREFIX):
+                name = feature_name(stored)
                 if values.shape[:1] != (rows,) or values.dtype.kind not in "biuf":
                     raise ValueError(
                         f"its feature {name!r} must be {rows} rows of real numbers, "

@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import BinaryIO
 
@@ -11,26 +12,30 @@ from octvox.io.pieces import Piece
 from octvox.io.rows import Rows
 from octvox.io.table.layout import Layout, as_cloud, read_layout
 from octvox.io.table.source import Source
-from octvox.io.table.values import read_values
+from octvox.io.table.values import Values, read_values
 
 _LINE_END = re.compile(rb"[\r\n]")
 
 
 def read_table(path: str) -> PointCloud:
     layout = read_layout(path)
-    return _read_stretch(path, layout, layout.start, os.path.getsize(path), is_last=True)
+    values = _values(path, layout, layout.start, os.path.getsize(path))
+    _check_counts([values])
+    return as_cloud(values, layout)
 
 
 def table_pieces(path: str, rows: int) -> list[Piece]:
-    """Stretches of about `rows` rows. Only the head of the file is read to find them."""
+    """Stretches of about `rows` rows. Only a file with count lines is read through first."""
     layout, size = read_layout(path), os.path.getsize(path)
     step = max(round(rows * layout.bytes_a_row), 2)
     cuts = [layout.start]
     with open(path, "rb") as file:
         while len(cuts) == 1 or cuts[-1] < size:
             cuts.append(_after_line_end(file, cuts[-1] + step - 2, size))
+    if layout.dialect.is_counted:
+        _check_counts(_values(path, layout, *ends) for ends in itertools.pairwise(cuts))
     return [
-        Piece(partial(_read_stretch, path, layout, begin, end, is_last=end == size), end - begin)
+        Piece(partial(_read_stretch, path, layout, begin, end), end - begin)
         for begin, end in itertools.pairwise(cuts)
     ]
 
@@ -44,16 +49,25 @@ def _after_line_end(file: BinaryIO, place: int, size: int) -> int:
     return size
 
 
-def _read_stretch(path: str, layout: Layout, begin: int, end: int, *, is_last: bool) -> PointCloud:
+def _read_stretch(path: str, layout: Layout, begin: int, end: int) -> PointCloud:
+    return as_cloud(_values(path, layout, begin, end), layout)
+
+
+def _values(path: str, layout: Layout, begin: int, end: int) -> Values:
     with open(path, "rb") as file:
         file.seek(begin)
         data = file.read(end - begin)
     if len(data) < end - begin:
         raise ValueError("it was cut short while it was being read")
     rows = Rows.of(data, separator=layout.dialect.separator)
-    values = read_values(Source(path, begin), rows, layout.dialect)
-    for block, (promised, held) in enumerate(values.counts, 1):
-        may_go_on = block == len(values.counts) and not is_last
-        if held > promised or (held < promised and not may_go_on):
+    return read_values(Source(path, begin), rows, layout.dialect)
+
+
+def _check_counts(stretches: Iterable[Values]) -> None:
+    blocks = [[0, 0]]
+    for values in stretches:
+        blocks[-1][1] += len(values.numbers) - sum(held for _, held in values.counts)
+        blocks += map(list, values.counts)
+    for promised, held in blocks[1:]:
+        if held != promised:
             raise ValueError(f"its count line promises {promised} points, but {held} follow it")
-    return as_cloud(values, layout)

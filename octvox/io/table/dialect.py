@@ -64,6 +64,15 @@ def text_columns(columns: list[list[str]]) -> list[int]:
     return found
 
 
+def integer_columns(columns: list[list[str]]) -> dict[int, int]:
+    """Those that are written with no fractions, and the most digits in each."""
+    return {
+        place: max(len(cell.lstrip("+-")) for cell in column)
+        for place, column in enumerate(columns)
+        if column and all(cell.lstrip("+-").isdecimal() for cell in column)
+    }
+
+
 def decimal_mark(columns: list[list[str]]) -> str:
     """A comma, unless there are decimal points too or the commas may group thousands."""
     commas = [cell for column in columns for cell in column if "," in cell and is_number(cell)]

@@ -3,6 +3,7 @@
 import itertools
 import re
 import string
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from octvox.io.rows import Rows
@@ -12,6 +13,7 @@ from octvox.io.table.header import find_header, is_header
 from octvox.io.table.source import Source
 
 _SAMPLE_LINES, _VOTING_ROWS = 200, 20
+_EXACT_DIGITS = 15
 
 _STARTS_AS_NUMBER = re.compile(r'[\s",;|]*[-+]?[.,]?\d')
 _WORD = re.compile(r'[^\s",;|]+')
@@ -22,6 +24,7 @@ class Head(NamedTuple):
     dialect: Dialect
     header: list[str] | None  # As written.
     empty_columns: set[int]
+    integer_columns: set[int]
     start: int  # The offset of the first row or count.
 
 
@@ -53,7 +56,13 @@ def read_head(source: Source, data: bytes) -> Head:
     mark = dialect.decimal_mark([c for place, c in enumerate(columns) if place not in texts])
     empty = {place for place, column in enumerate(columns) if column and not any(column)}
     start = int(rows.starts[first]) if first < len(rows) else len(data)
-    return Head(Dialect(separator, mark, width, texts, is_counted), header, empty, start)
+    integers = dialect.integer_columns(columns)
+    if header:
+        # Times in nanoseconds, and the like, would not survive a trip through float64.
+        long = (place for place, digits in integers.items() if digits > _EXACT_DIGITS)
+        texts |= _outside_vectors(long, header)
+    found = Dialect(separator, mark, width, texts, is_counted)
+    return Head(found, header, empty, set(integers), start)
 
 
 def _first_row(source: Source, rows: Rows, lines: dict[int, str]) -> int:
@@ -92,6 +101,10 @@ def _text_columns(columns: list[list[str]], header: list[str] | None) -> frozens
     texts = dialect.text_columns(columns)
     if header is None:
         return frozenset(texts if len(columns) - len(texts) >= 3 else ())
+    return _outside_vectors(texts, header)
+
+
+def _outside_vectors(places: Iterable[int], header: list[str]) -> frozenset[int]:
     standard = names.standard_names(header)
     vectors = {*names.AXES, *names.NORMALS, *names.CHANNELS}
-    return frozenset(place for place in texts if standard[place] not in vectors)
+    return frozenset(place for place in places if standard[place] not in vectors)

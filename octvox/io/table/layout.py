@@ -1,11 +1,13 @@
 """All that the head of a table settles, so that any stretch of its rows reads the same way."""
 
+import contextlib
 import os
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.io.casting import cast_exactly
 from octvox.io.cloud import PointCloud, cloud_from_columns
 from octvox.io.rows import Rows
 from octvox.io.table.dialect import Dialect
@@ -23,6 +25,7 @@ class Layout(NamedTuple):
     names: list[str]
     has_index: bool  # Whether the first column is pandas' row labels, which are left out.
     empty_columns: set[int]  # So are these, which have neither a name nor a value.
+    integer_columns: set[int]  # As far as the head tells.
     start: int
     bytes_a_row: float
 
@@ -33,7 +36,7 @@ def read_layout(path: str) -> Layout:
         if file.read(1):
             data = data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
     source = Source(path, 0)
-    dialect, header, empty, start = read_head(source, data)
+    dialect, header, empty, integers, start = read_head(source, data)
     rows = Rows.of(data, start, dialect.separator)
     head = read_values(source, rows, dialect)
     # A spreadsheet may leave its first columns empty, and tabs may come in pairs.
@@ -45,7 +48,8 @@ def read_layout(path: str) -> Layout:
     first = head.numbers[:, 0]
     has_index = not names[0] and (first == np.round(first)).all()
     bytes_a_row = (len(data) - start) / max(len(rows), 1)
-    return Layout(dialect, standard_names(names), bool(has_index), empty, start, bytes_a_row)
+    names = standard_names(names)
+    return Layout(dialect, names, bool(has_index), empty, integers, start, bytes_a_row)
 
 
 def _numbered(names: list[str], empty: set[int]) -> list[str]:
@@ -69,7 +73,18 @@ def as_cloud(values: Values, layout: Layout) -> PointCloud:
     cloud = cloud_from_columns(columns, points=points)
     if "rgb" in cloud.features:
         _narrow_colours(cloud.features)
+    for name in {layout.names[place] for place in layout.integer_columns} & cloud.features.keys():
+        cloud.features[name] = _as_integers(cloud.features[name])
     return cloud
+
+
+def _as_integers(column: NDArray[Any]) -> NDArray[Any]:
+    """Labels must not pass for measures. A later row may still have a fraction or a gap."""
+    if column.dtype.kind == "U":
+        with contextlib.suppress(ValueError, OverflowError):
+            return column.astype(np.int64)
+    integers = cast_exactly(column, np.int64) if column.dtype.kind == "f" else None
+    return column if integers is None else integers
 
 
 def _narrow_colours(features: dict[str, NDArray[Any]]) -> None:
@@ -83,8 +98,6 @@ def _narrow_colours(features: dict[str, NDArray[Any]]) -> None:
         values = features[name]
         if highest == 1 or values.dtype != np.float64:
             return
-        with np.errstate(invalid="ignore"):
-            narrow = values.astype(dtype)
-        if (narrow != values).any():
+        if (narrow := cast_exactly(values, dtype)) is None:
             return
         features[name] = narrow

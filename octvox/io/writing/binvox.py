@@ -5,8 +5,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.backends.arrays import on_host
 from octvox.io.writing.cells import Occupied
-from octvox.io.writing.checks import on_host
 from octvox.octrees import Octree
 from octvox.voxels import VoxelGrid
 

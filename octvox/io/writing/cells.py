@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.backends.arrays import on_host
 from octvox.io.cloud import PointCloud
-from octvox.io.writing.checks import on_host
 from octvox.io.writing.columns import unused_name
 from octvox.octrees import Nodes, Octree
 from octvox.voxels import VoxelGrid

@@ -7,22 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.backends.arrays import home_of, to_host, unwrap
+from octvox.backends.arrays import on_host, unwrap
 from octvox.checks import as_numbers, as_vectors, check_rows
 from octvox.io.cloud import PointCloud
-from octvox.meshes.checks import _as_faces
+from octvox.meshes.checks import as_faces
 from octvox.voxels.grid import VoxelGrid
 
 _STRUCTURE = ("voxel_x", "voxel_y", "voxel_z", "voxel_n")
-
-
-def on_host(array: Any) -> Any:
-    """An array of any library as NumPy's. Anything else is left for the checks to judge."""
-    home = home_of(array)
-    if home.gpu is None and not hasattr(array, "__dlpack__"):
-        return array
-    with home.device():
-        return to_host(unwrap(array))
 
 
 def as_cloud(data: Any) -> PointCloud:
@@ -39,7 +30,7 @@ def as_cloud(data: Any) -> PointCloud:
     features = {name: as_plain(values, name) for name, values in given.features.items()}
     for name, values in features.items():
         check_rows(values, len(points), f"feature {name!r}")
-    faces = None if given.faces is None else _as_faces(on_host(given.faces), len(points))
+    faces = None if given.faces is None else as_faces(on_host(given.faces), len(points))
     return PointCloud(points, normals, features, faces, given.las_header)
 
 

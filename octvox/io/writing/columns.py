@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 Column: TypeAlias = NDArray[Any]
 
@@ -28,17 +28,6 @@ def split(name: str, values: NDArray[Any]) -> dict[str, Column]:
         return {name: values}
     table = values.reshape(len(values), math.prod(values.shape[1:]))
     return {f"{name}_{i}": column for i, column in enumerate(table.T)}
-
-
-def cast_exactly(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any] | None:
-    """The values in another type, or None if any would change."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        cast = values.astype(dtype, copy=False)
-        if cast is values:
-            return values
-        # Either test alone would miss something: a wrapped sign, or a large integer rounded.
-        is_same = (cast == values) & (cast.astype(values.dtype) == values)
-    return cast if (is_same | (np.isnan(cast) & np.isnan(values))).all() else None
 
 
 def check_numeric(features: Mapping[str, NDArray[Any]], kind_of_file: str) -> None:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.backends.arrays import on_host
 from octvox.io.cloud import PointCloud
+from octvox.io.colours import colour_of
 from octvox.io.writing.cells import Cells, Occupied
-from octvox.io.writing.checks import on_host
-from octvox.io.writing.colours import colour_of
 from octvox.octrees import Octree
 from octvox.voxels import voxelize
 

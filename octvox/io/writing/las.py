@@ -1,14 +1,12 @@
 """LAS and LAZ, through laspy."""
 
 import errno
-import os
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from octvox.backends.threads import get_num_threads
+from octvox.backends.threads import may_use_foreign_pool
 from octvox.io.cloud import PointCloud
-from octvox.io.laz import _FIRST_PROCESS
 from octvox.io.pieces import ROWS
 from octvox.io.writing import las_extras, las_fields, las_header, las_scale
 from octvox.io.writing.columns import check_numeric, named
@@ -53,5 +51,4 @@ def write_las(file: BinaryIO, cloud: PointCloud, compress: bool) -> None:
 def _compressor() -> Any:
     from laspy import LazBackend
 
-    threaded = os.getpid() == _FIRST_PROCESS and get_num_threads() > 1
-    return LazBackend.LazrsParallel if threaded else LazBackend.Lazrs
+    return LazBackend.LazrsParallel if may_use_foreign_pool() else LazBackend.Lazrs

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.io.writing.columns import cast_exactly, named, split, unused_name
+from octvox.io.casting import cast_exactly
+from octvox.io.writing.columns import named, split, unused_name
 
 _LONGEST_NAME = 32
 _MOST_EXTRAS = 341  # Their descriptions must fit one record of 65,535 bytes.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.io.writing.colours import CHANNELS, colour_of, white_of
+from octvox.io.colours import CHANNELS, colour_of, white_of
 from octvox.io.writing.columns import Column, named, unused_name
 from octvox.io.writing.las_header import FIRST_WIDE_FORMAT, has_geotiff_keys
 

@@ -26,6 +26,10 @@ def quantise(
     integers = np.empty(points.shape, np.int32, order="F")
     for axis, name in enumerate("xyz"):
         steps = _steps(points[:, axis], scales[axis], offsets[axis])
+        if len(steps) and not _INT32.min <= steps.min() <= steps.max() <= _INT32.max:
+            # The header may be that of one tile among many. Whole steps keep its lattice.
+            offsets[axis] += np.rint(steps.min() / 2 + steps.max() / 2) * scales[axis]
+            steps = _steps(points[:, axis], scales[axis], offsets[axis])
         if (is_out := ~((steps >= _INT32.min) & (steps <= _INT32.max))).any():
             raise ValueError(
                 f"{name} = {points[is_out.argmax(), axis]} does not fit 32 bits at the header's "

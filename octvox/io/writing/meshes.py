@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.io.cloud import PointCloud
-from octvox.io.writing.colours import as_bytes, as_fractions, colour_of
+from octvox.io.colours import as_bytes, as_fractions, colour_of
 from octvox.io.writing.columns import write_lines
 
 # The formats with no place for named attributes, and the few that they hold.

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping
 from typing import Any, BinaryIO
-from urllib.parse import quote
 
 import numpy as np
 
 from octvox.io.atomic import replacing
 from octvox.io.cloud import PointCloud
+from octvox.io.feature_names import member_name
 from octvox.io.writing.checks import as_plain
 
 
@@ -33,7 +33,5 @@ def _save(file: BinaryIO, arrays: Mapping[str, Any], features: Mapping[str, Any]
     members: dict[str, Any] = {
         name: as_plain(values, name) for name, values in arrays.items() if values is not None
     }
-    for name, values in features.items():
-        # A name with a slash could point outside the folder that the archive is unpacked in.
-        members[f"feature_{quote(name, safe=' ')}"] = as_plain(values, name)
+    members |= {member_name(name): as_plain(values, name) for name, values in features.items()}
     np.savez(file, **members)

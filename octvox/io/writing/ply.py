@@ -6,12 +6,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.io.casting import cast_exactly
 from octvox.io.cloud import PointCloud
-from octvox.io.writing import ply_names
-from octvox.io.writing.colours import CHANNELS, as_bytes, colour_of
+from octvox.io.colours import CHANNELS, as_bytes, colour_of
+from octvox.io.ply.names import describe
 from octvox.io.writing.columns import (
     Column,
-    cast_exactly,
     check_numeric,
     named,
     split,
@@ -82,7 +82,7 @@ def _vertex_properties(cloud: PointCloud) -> tuple[dict[str, Column], list[str]]
                 label = _scalar_field(label, rgb is not None, cloud.normals is not None)
             label = unused_name(label, properties)
             properties[label] = column
-            comments.append(ply_names.describe(label, name, values))
+            comments.append(describe(label, name, values))
     return properties, comments
 
 

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from octvox.io.cloud import PointCloud
-from octvox.io.writing.colours import CHANNELS, colour_of
+from octvox.io.colours import CHANNELS, colour_of
 from octvox.io.writing.columns import Column, named, split, unused_name, write_lines
 
 _FORMULA = re.compile(r"\s*[-=+@]")

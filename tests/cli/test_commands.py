@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -8,26 +7,6 @@ import pytest
 from octvox.cli import main
 from tests.meshes import shapes
 from tests.support import ROOT, data_file
-
-FIELDS = "x,y,z,intensity,scalar_Classification,source,../height"
-
-
-@pytest.fixture
-def scan(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    x, zeros = [0.1, 0.2, 0.3, 5.5, np.nan], np.zeros(5)
-    columns = [x, zeros, zeros, [1, 2, 6, 9, 9], [2.0, 2, 8, 6, 6], [4, 7, 7, 1, 1], x]
-    np.save("scan.npy", np.rec.fromarrays(columns, names=FIELDS))
-    return "scan.npy"
-
-
-@pytest.fixture
-def summary(capsys):
-    def summary(*arguments):
-        assert main([*map(str, arguments), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return summary
 
 
 def test_voxelize(summary, scan):
@@ -201,12 +180,12 @@ def test_a_real_survey(summary):
         ("voxelize {} -r 4 --bounds 1 2 3", "LO HI"),
         ("voxelize {} -r 4 --reduce colour=max", "the attributes are"),
         ("voxelize {} -r 4 --reduce intensity=median", "is not NAME=mean"),
-        ("voxelize {} -r 4 -o grid.txt", "must end in .npz"),
+        ("voxelize {} -r 4 -o grid.doc", "must end in one of .h5"),
         ("voxelize {} -r 4 -o none/grid.npz", "none/grid.npz: No such file"),
         ("voxelize {} -r 4 --solid", "needs a mesh's faces"),
         ("octree {}", "give --depth"),
         ("octree {} -d 22", "21"),
-        ("octree {} -d 2 -o tree.txt", "must end in .npz"),
+        ("sample {} -k 2 -o few.h5", "must end in one of .asc"),
         ("sample {}", "give --count"),
         ("sample {} -k 5", "4 finite points"),
         ("sample {} -k 2 --start 9", "from 0 to 4"),

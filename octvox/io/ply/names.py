@@ -15,9 +15,9 @@ from urllib.parse import quote, unquote
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.io.casting import cast_exactly
 from octvox.io.cloud import PointCloud
 from octvox.io.pieces import Piece
-from octvox.io.writing.columns import cast_exactly
 
 _COMMENT = re.compile(
     r"comment octvox (\S+) =(\S*) (bool|u?int(?:8|16|32|64)|float(?:16|32|64))((?: \d{1,9}){0,30})"
