@@ -70,11 +70,12 @@ Packed<int64_t> count_words(int threads, const Packed<std::uint8_t>& bytes,
 }
 
 // Fills `values` row by row, and tells which rows were refused. Row i takes the places from
-// bounds[i] to bounds[i + 1], or an equal share if there are no bounds.
+// bounds[i] to bounds[i + 1], or if there are no bounds an equal share: one place in each column
+// if `by_column`.
 template <class T>
 Packed<bool> parse_rows(int threads, const Packed<std::uint8_t>& bytes,
                         const Packed<int64_t>& starts, char separator, char mark, Packed<T> values,
-                        const Packed<int64_t>& bounds) {
+                        const Packed<int64_t>& bounds, bool by_column) {
   const int64_t rows = starts.size(), size = values.size(), share = rows ? size / rows : 0;
   const int64_t* const bound = bounds.size() ? bounds.data() : nullptr;
   if (bound && (bounds.size() != rows + 1 || bound[0] != 0 || bound[rows] != size ||
@@ -85,9 +86,11 @@ Packed<bool> parse_rows(int threads, const Packed<std::uint8_t>& bytes,
   bool* const is_refused = refused.mutable_data();
   T* const out = values.mutable_data();
   for_rows(threads, text_of(bytes), starts, [=](int64_t row, const char* at, const char* end) {
-    const int64_t first = bound ? bound[row] : row * share;
-    const int64_t width = bound ? bound[row + 1] - first : share;
-    is_refused[row] = !text::parse_row(at, end, {separator, mark}, out + first, width);
+    const int64_t width = bound ? bound[row + 1] - bound[row] : share;
+    const text::Slots<T> slots = bound       ? text::Slots<T>{out + bound[row], 1}
+                                 : by_column ? text::Slots<T>{out + row, rows}
+                                             : text::Slots<T>{out + row * share, 1};
+    is_refused[row] = !text::parse_row(at, end, {separator, mark}, slots, width);
   });
   return refused;
 }
@@ -95,8 +98,8 @@ Packed<bool> parse_rows(int threads, const Packed<std::uint8_t>& bytes,
 template <class T>
 void define_parse_rows(py::module_& scope) {
   scope.def("parse_rows", &parse_rows<T>, py::arg("threads"), py::arg("text"), py::arg("starts"),
-            py::arg("separator"), py::arg("mark"), py::arg("values").noconvert(),
-            py::arg("bounds"));
+            py::arg("separator"), py::arg("mark"), py::arg("values").noconvert(), py::arg("bounds"),
+            py::arg("by_column"));
 }
 
 }  // namespace

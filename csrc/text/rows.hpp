@@ -15,6 +15,15 @@ struct Dialect {
   char mark;
 };
 
+// Where a row's values go.
+template <class T>
+struct Slots {
+  T* first;
+  std::int64_t step;
+
+  T& operator[](std::int64_t i) const { return first[i * step]; }
+};
+
 inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 inline bool is_row_end(const char* at, const char* end) { return at == end || is_line_end(*at); }
@@ -73,7 +82,7 @@ template <class T>
 
 // Whether the row is exactly `width` numbers, parted by blanks.
 template <class T>
-bool parse_words(const char* at, const char* end, char mark, T* values, std::int64_t width) {
+bool parse_words(const char* at, const char* end, char mark, Slots<T> values, std::int64_t width) {
   at = skip_blanks(at, end, ' ');
   for (std::int64_t i = 0; i < width; ++i) {
     const char* const after = parse_value(at, end, mark, values[i]);
@@ -86,7 +95,8 @@ bool parse_words(const char* at, const char* end, char mark, T* values, std::int
 
 // Whether the row is `width` cells, not all empty, and then only empty ones. Those give NaN.
 template <class T>
-bool parse_cells(const char* at, const char* end, Dialect dialect, T* values, std::int64_t width) {
+bool parse_cells(const char* at, const char* end, Dialect dialect, Slots<T> values,
+                 std::int64_t width) {
   const char separator = dialect.separator;
   bool has_number = false;
   for (std::int64_t i = 0;; ++i, ++at) {
@@ -107,7 +117,8 @@ bool parse_cells(const char* at, const char* end, Dialect dialect, T* values, st
 }
 
 template <class T>
-bool parse_row(const char* at, const char* end, Dialect dialect, T* values, std::int64_t width) {
+bool parse_row(const char* at, const char* end, Dialect dialect, Slots<T> values,
+               std::int64_t width) {
   return dialect.separator == ' ' ? parse_words(at, end, dialect.mark, values, width)
                                   : parse_cells(at, end, dialect, values, width);
 }

@@ -59,7 +59,7 @@ def cloud_from_columns(
         raise ValueError(f"it needs columns x, y and z, but has {', '.join(columns) or 'none'}")
     normals = _take_vectors(rest, _NORMAL)
     rgb = None if "rgb" in rest else _take_vectors(rest, _COLOUR)
-    features = {} if rgb is None else {"rgb": native(rgb)}
+    features = {} if rgb is None else {"rgb": rgb}
     features |= {name: native(values) for name, values in rest.items()}
     return PointCloud(points, normals, features)
 
@@ -97,9 +97,17 @@ def view_together(parts: list[NDArray[Any]]) -> NDArray[Any] | None:
     return as_strided(first, (len(first), len(parts)), (first.strides[0], first.itemsize))
 
 
+def side_by_side(parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """A copy. Columns that lie apart stay apart, which takes no interleaving."""
+    dtype = np.result_type(*parts).newbyteorder("=")
+    if all(part.flags.c_contiguous for part in parts):
+        return np.stack(parts, dtype=dtype).T
+    return np.stack(parts, axis=1, dtype=dtype)
+
+
 def native(values: NDArray[Any]) -> NDArray[Any]:
-    """Contiguous, writable and in this machine's byte order. Copied only if it is not."""
-    return np.require(values, values.dtype.newbyteorder("="), ["C", "A", "W"])
+    """Aligned, writable and in this machine's byte order. Copied only if it is not."""
+    return np.require(values, values.dtype.newbyteorder("="), ["A", "W"])
 
 
 def _find_vectors(columns: Columns, spellings: list[tuple[str, str, str]]) -> list[str]:
@@ -123,4 +131,4 @@ def _take_vectors(columns: Columns, spellings: list[tuple[str, str, str]]) -> ND
         return None
     if (view := view_together(parts)) is not None and view.flags.behaved:
         return view
-    return np.stack(parts, axis=1, dtype=np.result_type(*parts).newbyteorder("="))
+    return side_by_side(parts)

@@ -22,14 +22,16 @@ _VERTEX_WIDTHS = (3, 4, 6, 7)  # x y z, and then w, r g b, or r g b a.
 
 def read_obj(path: str) -> PointCloud:
     data = text.without_comments(Path(path).read_bytes())
-    rows = Rows.of(_CONTINUATION.sub(b" ", data) if b"\\" in data else data)
+    data = _CONTINUATION.sub(b" ", data) if b"\\" in data else data
+    rows = Rows.of(data)
     vertex_rows, normal_rows, face_rows = rows.after("v"), rows.after("vn"), rows.after("f")
     if not vertex_rows:
         raise ValueError("it has no vertices ('v' lines), or is not UTF-8 text")
-    _check_last_line(rows, vertex_rows)
+    if not data.rstrip(b" \t").endswith((b"\n", b"\r")):
+        _check_last_line(rows.line(-1), vertex_rows)
     points, features = _vertices(vertex_rows, path)
 
-    has_slashes = bool(face_rows) and rows.data.find(b"/", face_rows.starts[0]) >= 0
+    has_slashes = bool(face_rows) and data.find(b"/", face_rows.starts[0]) >= 0
     face_text = "\n".join(face_rows) if has_slashes else ""
     bare_faces = _without_other_indices(face_text) if has_slashes else face_rows
     lengths, indices = text.parse_integers(bare_faces, "face")
@@ -68,9 +70,8 @@ def _vertices(rows: Rows, path: str) -> tuple[NDArray[Any], dict[str, NDArray[An
     return points, colour_features(table[:, 3:]) if widths[0] > 4 else {}
 
 
-def _check_last_line(rows: Rows, vertex_rows: Rows) -> None:
+def _check_last_line(line: str, vertex_rows: Rows) -> None:
     """The format has no counts, so a cut shows only in a last line that is left unfinished."""
-    line = "" if rows.data.rstrip(b" \t").endswith((b"\n", b"\r")) else rows.line(-1)
     match line.lower().split():
         case ["f", *corners]:
             is_cut = len(corners) < 3 or corners[-1].count("/") < corners[0].count("/")

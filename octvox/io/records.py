@@ -35,18 +35,30 @@ class Records:
         return split_rows(self.cloud, self.count, self.end - self.offset, rows)
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
-        data = np.empty((stop - start) * self.layout.itemsize, np.uint8)
-        with open(self.path, "rb") as file:
-            file.seek(self.offset + start * self.layout.itemsize)
-            if file.readinto(data.data) < len(data):
-                raise ValueError("it became shorter while it was being read")
-        return np.frombuffer(data.data, self.layout)
+        ends = (self.offset + row * self.layout.itemsize for row in (start, stop))
+        return np.frombuffer(read_bytes(self.path, *ends), self.layout)
 
     def cloud(self, start: int, stop: int) -> PointCloud:
-        if _is_aligned(self.layout):
+        aligned, spans = _aligned(self.layout), block_spans(start, stop, self.layout)
+        if aligned is None:
+            return cloud_from_blocks((self.unpack(self.read(*s)) for s in spans), stop - start)
+        if aligned.itemsize == self.layout.itemsize:
             return cloud_from_columns(self.unpack(self.read(start, stop)))
-        blocks = (self.unpack(self.read(*span)) for span in block_spans(start, stop, self.layout))
-        return cloud_from_blocks(blocks, stop - start)
+        records = np.empty(stop - start, aligned)
+        rows = np.ndarray(len(records), f"V{self.layout.itemsize}", records, 0, records.strides)
+        for first, end in spans:
+            rows[first - start : end - start] = self.read(first, end).view(rows.dtype)
+        return cloud_from_columns(self.unpack(records))
+
+
+def read_bytes(path: str, start: int, stop: int) -> memoryview:
+    """Into NumPy's memory, whose large pages fill several times faster than those of `bytes`."""
+    data = np.empty(stop - start, np.uint8).data
+    with open(path, "rb") as file:
+        file.seek(start)
+        if file.readinto(data) < len(data):
+            raise ValueError("it became shorter while it was being read")
+    return data
 
 
 def only_padding_after(path: str, offset: int) -> bool:
@@ -55,9 +67,12 @@ def only_padding_after(path: str, offset: int) -> bool:
         return not any(block.strip(PADDING) for block in iter(partial(file.read, 1 << 16), b""))
 
 
-def _is_aligned(layout: np.dtype[Any]) -> bool:
-    """Whether the fields can be used where they lie."""
-    return all(
-        dtype.isnative and offset % dtype.alignment == layout.itemsize % dtype.alignment == 0
-        for dtype, offset, *_ in (layout.fields or {}).values()
-    )
+def _aligned(layout: np.dtype[Any]) -> np.dtype[Any] | None:
+    """The layout with any padding after a row that lets the fields be used where they lie."""
+    assert layout.names and layout.fields
+    names = layout.names
+    types, offsets = zip(*(layout.fields[name][:2] for name in names), strict=True)
+    if not all(t.isnative and at % t.alignment == 0 for t, at in zip(types, offsets, strict=True)):
+        return None
+    size = layout.itemsize + -layout.itemsize % max(t.alignment for t in types)
+    return np.dtype({"names": names, "formats": types, "offsets": offsets, "itemsize": size})

@@ -6,13 +6,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from octvox.backends.compiled import import_compiled
 from octvox.backends.threads import get_num_threads
+
+Bytes: TypeAlias = bytes | memoryview
 
 _LINE = re.compile(rb"[^\r\n]*")
 _EQUAL_SHARES = np.empty(0, np.int64)
@@ -30,13 +32,13 @@ def compiled_parser() -> ModuleType | None:
 class Rows:
     """Each row runs from its start to the end of that line."""
 
-    data: bytes
+    data: Bytes
     starts: NDArray[np.int64]
 
     @classmethod
-    def of(cls, data: bytes, start: int = 0, separator: str = " ") -> "Rows":
+    def of(cls, data: Bytes, start: int = 0, separator: str = " ") -> "Rows":
         """The lines that are not blank, less their indent. A tab is blank unless it separates."""
-        start += len(codecs.BOM_UTF8) * data.startswith(codecs.BOM_UTF8, start)
+        start += 3 * (data[start : start + 3] == codecs.BOM_UTF8)
         if parser := compiled_parser():
             codes = np.frombuffer(data, np.uint8)
             return cls(data, parser.find_rows(get_num_threads(), codes, start, separator))
@@ -72,7 +74,13 @@ class Rows:
         return Rows(self.data, starts[~goes_on | (starts == len(codes))])
 
     def table(
-        self, width: int, dtype: DTypeLike = np.float64, separator: str = " ", mark: str = "."
+        self,
+        width: int,
+        dtype: DTypeLike = np.float64,
+        separator: str = " ",
+        mark: str = ".",
+        *,
+        by_column: bool = False,
     ) -> tuple[NDArray[Any], NDArray[np.bool_]] | None:
         """The rows as float32, float64 or int64, and which of them the compiled parser refused.
 
@@ -80,8 +88,9 @@ class Rows:
         """
         if not compiled_parser() or len(self) * width > len(self.data) + 1:
             return None
-        values = np.empty((len(self), width), dtype)
-        return values, self._call("parse_rows", separator, mark, values, _EQUAL_SHARES)
+        values = np.empty((width, len(self)) if by_column else (len(self), width), dtype)
+        refused = self._call("parse_rows", separator, mark, values, _EQUAL_SHARES, by_column)
+        return values.T if by_column else values, refused
 
     def ragged(self, dtype: DTypeLike) -> tuple[NDArray[np.int64], NDArray[Any]] | None:
         """Each row's length and all the values, or None unless the compiled parser takes them."""
@@ -90,7 +99,7 @@ class Rows:
         lengths = self._call("count_words")
         bounds = np.concatenate([[0], np.cumsum(lengths)])
         values = np.empty(bounds[-1], dtype)
-        refused = self._call("parse_rows", " ", ".", values, bounds)
+        refused = self._call("parse_rows", " ", ".", values, bounds, False)
         return None if refused.any() else (lengths, values)
 
     @property
@@ -103,4 +112,4 @@ class Rows:
 
     def _line_at(self, start: int) -> str:
         line = _LINE.match(self.data, start)
-        return line[0].decode("utf-8", "replace") if line else ""
+        return str(line[0], "utf-8", "replace") if line else ""

@@ -53,18 +53,19 @@ def _read_binary(data: bytes) -> NDArray[np.float32]:
 
 
 def _read_text(data: bytes) -> NDArray[np.float64]:
-    rows = _usual_vertex_rows(Rows.of(data))
+    rows = _usual_vertex_rows(data)
     return text.parse_table(_vertex_rows(data) if rows is None else rows, "vertex", 3)
 
 
-def _usual_vertex_rows(rows: Rows) -> Rows | None:
+def _usual_vertex_rows(data: bytes) -> Rows | None:
     """The vertices, if the file is one solid with seven lines to a facet, as nearly all are."""
+    rows = Rows.of(data)
     if len(rows) % 7 != 2 or not rows[:1].after("solid") or not rows[-1:].after("endsolid"):
         return None
-    inner = Rows(rows.data, rows.starts[1:-1].reshape(-1, 7)[:, 2:5].ravel())
+    inner = Rows(data, rows.starts[1:-1].reshape(-1, 7)[:, 2:5].ravel())
     vertices = inner.after("vertex")
     loops = len(rows[6::7].after("endloop"))
-    is_usual = len(inner) == len(vertices) == 3 * loops == rows.data.count(b"vertex")
+    is_usual = len(inner) == len(vertices) == 3 * loops == data.count(b"vertex")
     return vertices if is_usual else None
 
 

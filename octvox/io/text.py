@@ -84,9 +84,11 @@ def parse_table(rows: Rows, what: str, width: int) -> NDArray[np.float64]:
     return values.reshape(len(rows), width)
 
 
-def compiled_table(rows: Rows, width: int, dtype: DTypeLike = np.float64) -> NDArray[Any] | None:
+def compiled_table(
+    rows: Rows, width: int, dtype: DTypeLike = np.float64, *, by_column: bool = False
+) -> NDArray[Any] | None:
     """The rows, if the compiled parser takes every one."""
-    parsed = rows.table(width, dtype)
+    parsed = rows.table(width, dtype, by_column=by_column)
     return parsed[0] if parsed and not parsed[1].any() else None
 
 

@@ -13,7 +13,7 @@ from octvox.io.pcd.compressed import read_compressed
 from octvox.io.pcd.header import Field, Header, read_header
 from octvox.io.pcd.text import read_text
 from octvox.io.pieces import Piece
-from octvox.io.records import Records, fields, only_padding_after
+from octvox.io.records import Records, fields, only_padding_after, read_bytes
 
 
 def pcd_pieces(path: str, rows: int) -> list[Piece]:
@@ -45,10 +45,9 @@ def _records(path: str, header: Header) -> Records:
 
 
 def _read_whole(
-    path: str, header: Header, read_body: Callable[[bytes, Header], Columns]
+    path: str, header: Header, read_body: Callable[[memoryview, Header], Columns]
 ) -> PointCloud:
-    with open(path, "rb") as file:
-        columns = read_body(file.read(), header)
+    columns = read_body(read_bytes(path, 0, os.path.getsize(path)), header)
     return cloud_from_columns(_with_colour_unpacked(header.fields, columns))
 
 

@@ -12,7 +12,7 @@ _SIZES = struct.Struct("<II")
 _EXPANSION = 88  # Three bytes stand for at most 264.
 
 
-def read_compressed(data: bytes, header: Header) -> Columns:
+def read_compressed(data: memoryview, header: Header) -> Columns:
     body = _decompress(data, header)
     # PCL leaves the padding fields out, and other writers keep them.
     has_padding = len(body) == header.points * sum(f.layout.itemsize for f in header.fields)
@@ -28,7 +28,7 @@ def read_compressed(data: bytes, header: Header) -> Columns:
     return columns
 
 
-def _decompress(data: bytes, header: Header) -> bytes:
+def _decompress(data: memoryview, header: Header) -> bytes:
     import lzf
 
     start = header.size + _SIZES.size
@@ -37,7 +37,7 @@ def _decompress(data: bytes, header: Header) -> bytes:
     packed, size = _SIZES.unpack_from(data, header.size)
     if start + packed > len(data):
         raise _damaged(header, f"{len(data) - start} of its {packed} bytes are there")
-    if data[start + packed :].strip(PADDING):
+    if bytes(data[start + packed :]).strip(PADDING):
         raise _damaged(header, "other data follows it")
     if size > packed * _EXPANSION:
         raise _damaged(header, f"{packed} bytes cannot unpack to {size}")
@@ -45,7 +45,8 @@ def _decompress(data: bytes, header: Header) -> bytes:
     if size > header.points * row_size:
         raise header.miscounted(size // row_size)
     try:
-        body: bytes | None = lzf.decompress(data[start : start + packed], size) if size else b""
+        source = bytes(data[start : start + packed])
+        body: bytes | None = lzf.decompress(source, size) if size else b""
     except ValueError as error:
         raise _damaged(header, str(error)) from error
     if body is None or len(body) != size:

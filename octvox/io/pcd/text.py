@@ -12,7 +12,7 @@ from octvox.io.ply import header as ply
 from octvox.io.ply import text as ply_text
 
 
-def read_text(data: bytes, header: Header) -> Columns:
+def read_text(data: memoryview, header: Header) -> Columns:
     values = _read_values(data, header)
     columns, place = {}, 0
     for field in header.fields:
@@ -26,7 +26,7 @@ def read_text(data: bytes, header: Header) -> Columns:
     return columns
 
 
-def _read_values(data: bytes, header: Header) -> list[Any]:
+def _read_values(data: memoryview, header: Header) -> list[Any]:
     """An array for each of a row's values."""
     properties = [
         ply.Property(name, _parsed_dtype(field), None)
@@ -48,14 +48,14 @@ def _parsed_dtype(field: Field) -> np.dtype[Any]:
     return np.dtype(np.float64) if field.is_packed_colour or field.is_padding else field.dtype
 
 
-def _has_float_spelling(data: bytes, start: int, place: int) -> bool:
+def _has_float_spelling(data: memoryview, start: int, place: int) -> bool:
     """Whether the first value in a column that is not 0 or NaN is more than digits.
 
     4.2108e+06 stands for the bits of that float, as in PCL, and 4210800 for that integer.
     """
     row = re.compile(rb"[\r\n][ \t]*(?:\S+[ \t]+){%d}([-+0.,]*[1-9]\S*)" % place)
     found = row.search(data, start - 1)
-    return found is not None and not found[1].isdigit()
+    return found is not None and not bytes(found[1]).isdigit()
 
 
 def _packed_colour(numbers: NDArray[np.float64], as_float: bool) -> NDArray[Any]:

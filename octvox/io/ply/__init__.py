@@ -16,6 +16,7 @@ from octvox.io.ply.header import Header, Table, read_header
 from octvox.io.ply.names import with_written_names
 from octvox.io.ply.text import read_text
 from octvox.io.polygons import triangulate
+from octvox.io.records import read_bytes
 from octvox.io.text import Lists
 
 
@@ -32,8 +33,7 @@ def ply_pieces(path: str, rows: int) -> list[Piece]:
 
 
 def _read_whole(path: str, header: Header) -> PointCloud:
-    with open(path, "rb") as file:
-        data = file.read()
+    data = read_bytes(path, 0, os.path.getsize(path))
     wanted = ("vertex", "face")
     tables = (read_binary if header.byte_order else read_text)(data, header, wanted)
     if "vertex" not in tables:

@@ -32,7 +32,7 @@ def fixed_vertices(path: str, header: Header) -> Records | None:
     return vertices
 
 
-def read_binary(data: bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:
+def read_binary(data: memoryview, header: Header, wanted: Container[str]) -> dict[str, Table]:
     assert header.byte_order is not None
     tables = {}
     offset = header.size
@@ -41,7 +41,7 @@ def read_binary(data: bytes, header: Header, wanted: Container[str]) -> dict[str
         table, offset = reader.read_uniform() or reader.read_ragged()
         if element.name in wanted:
             tables[element.name] = table
-    if data[offset:].strip(PADDING):
+    if bytes(data[offset:]).strip(PADDING):
         raise _too_long(len(data) - offset)
     return tables
 
@@ -53,7 +53,9 @@ def _too_long(excess: int) -> ValueError:
 class _ElementReader:
     """Both ways of reading give the table, and the offset of the next element."""
 
-    def __init__(self, data: bytes, offset: int, element: Element, byte_order: ByteOrder) -> None:
+    def __init__(
+        self, data: memoryview, offset: int, element: Element, byte_order: ByteOrder
+    ) -> None:
         self._data, self._start, self._element, self._order = data, offset, element, byte_order
 
     def read_uniform(self) -> tuple[Table, int] | None:
@@ -89,7 +91,7 @@ class _ElementReader:
         offset = self._start
         for row in range(self._element.rows):
             for piece, span in zip(pieces, self._spans(offset, row), strict=True):
-                piece.append(self._data[span])
+                piece.append(bytes(self._data[span]))
             offset = span.stop
 
         table: Table = {}

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.io.ply.header import Element, Header, Property, Table
-from octvox.io.rows import Rows
+from octvox.io.rows import Bytes, Rows
 from octvox.io.text import Lists, bad_row, compiled_table, with_decimal_points
 
 
-def read_text(data: bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:
+def read_text(data: Bytes, header: Header, wanted: Container[str]) -> dict[str, Table]:
     lines = Rows.of(data, header.size)
     tables = {}
     start = 0
@@ -32,7 +32,9 @@ def _read_compiled(rows: Rows, element: Element) -> Table | None:
     """All rows at once, if the compiled parser takes them and their lists are equally long."""
     if not rows or not _is_whole(rows.line(0), element) or not (dtype := _common_dtype(element)):
         return None
-    if (numbers := compiled_table(rows, len(rows.line(0).split()), dtype)) is None:
+    width = len(rows.line(0).split())
+    by_column = width > 3 and all(item.length_dtype is None for item in element.properties)
+    if (numbers := compiled_table(rows, width, dtype, by_column=by_column)) is None:
         return None
     parts = []
     at = 0
@@ -53,7 +55,8 @@ def _common_dtype(element: Element) -> type[np.number[Any]] | None:
     if any(_parsed_dtype(item).kind != "f" for item in element.properties):
         return None
     is_narrow = all(
-        item.dtype == np.float32 and item.length_dtype is None for item in element.properties
+        np.can_cast(item.dtype, np.float32) and item.length_dtype is None
+        for item in element.properties
     )
     return np.float32 if is_narrow else np.float64
 

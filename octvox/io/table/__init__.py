@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from octvox.io.cloud import PointCloud
 from octvox.io.pieces import Piece
+from octvox.io.records import read_bytes
 from octvox.io.rows import Rows
 from octvox.io.table.layout import Layout, as_cloud, read_layout
 from octvox.io.table.source import Source
@@ -54,12 +55,7 @@ def _read_stretch(path: str, layout: Layout, begin: int, end: int) -> PointCloud
 
 
 def _values(path: str, layout: Layout, begin: int, end: int) -> Values:
-    with open(path, "rb") as file:
-        file.seek(begin)
-        data = file.read(end - begin)
-    if len(data) < end - begin:
-        raise ValueError("it was cut short while it was being read")
-    rows = Rows.of(data, separator=layout.dialect.separator)
+    rows = Rows.of(read_bytes(path, begin, end), separator=layout.dialect.separator)
     return read_values(Source(path, begin), rows, layout.dialect)
 
 

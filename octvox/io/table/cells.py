@@ -55,7 +55,10 @@ def _without_last_comment(line: str, start: int, separator: str) -> str:
 
 def filled_width(cells: list[str]) -> int:
     """How many cells there are, not counting empty ones at the end."""
-    return next((i for i in range(len(cells), 0, -1) if cells[i - 1]), 0)
+    width = len(cells)
+    while width and not cells[width - 1]:
+        width -= 1
+    return width
 
 
 def is_missing(cell: str) -> bool:

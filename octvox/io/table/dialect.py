@@ -1,10 +1,15 @@
 """How a table is written, as judged from its first rows."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
 from octvox.io.table import cells
 from octvox.io.table.cells import filled_width, has_two_readings, is_missing, is_number
+
+# Whole columns, a cell to a line.
+_INTEGERS = re.compile(r"[-+]?\d+(?:\n[-+]?\d+)*")
+_PLAIN_NUMBERS = re.compile(r"-?\d+(?:\.\d+)?(?:\n-?\d+(?:\.\d+)?)*")
 
 
 class Dialect(NamedTuple):
@@ -58,6 +63,8 @@ def text_columns(columns: list[list[str]]) -> list[int]:
     """Names and codes may be whole numbers too. Among fractions, a word is damage."""
     found = []
     for place, column in enumerate(columns):
+        if _PLAIN_NUMBERS.fullmatch("\n".join(column)):
+            continue
         words = sum(not is_number(cell) and not is_missing(cell) for cell in column)
         if words and words >= sum("." in c or "," in c for c in filter(is_number, column)):
             found.append(place)
@@ -65,17 +72,18 @@ def text_columns(columns: list[list[str]]) -> list[int]:
 
 
 def integer_columns(columns: list[list[str]]) -> dict[int, int]:
-    """Those that are written with no fractions, and the most digits in each."""
+    """Those that are written with no fractions, and the longest cell of each."""
     return {
-        place: max(len(cell.lstrip("+-")) for cell in column)
+        place: max(map(len, column))
         for place, column in enumerate(columns)
-        if column and all(cell.lstrip("+-").isdecimal() for cell in column)
+        if _INTEGERS.fullmatch("\n".join(column))
     }
 
 
 def decimal_mark(columns: list[list[str]]) -> str:
     """A comma, unless there are decimal points too or the commas may group thousands."""
-    commas = [cell for column in columns for cell in column if "," in cell and is_number(cell)]
+    with_commas = (column for column in columns if "," in "".join(column))
+    commas = [cell for column in with_commas for cell in column if "," in cell and is_number(cell)]
     if not commas:
         return "."
     points = [cell for column in columns for cell in column if "." in cell and is_number(cell)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.io.casting import cast_exactly
-from octvox.io.cloud import PointCloud, cloud_from_columns
+from octvox.io.cloud import PointCloud, cloud_from_columns, side_by_side
 from octvox.io.rows import Rows
 from octvox.io.table.dialect import Dialect
 from octvox.io.table.head import read_head
@@ -38,6 +38,9 @@ def read_layout(path: str) -> Layout:
     source = Source(path, 0)
     dialect, header, empty, integers, start = read_head(source, data)
     rows = Rows.of(data, start, dialect.separator)
+    bytes_a_row = (len(data) - start) / max(len(rows), 1)
+    if header and all(header):
+        return Layout(dialect, standard_names(header), False, set(), integers, start, bytes_a_row)
     head = read_values(source, rows, dialect)
     # A spreadsheet may leave its first columns empty, and tabs may come in pairs.
     empty = {place for place in empty if np.isnan(head.numbers[:, place]).all()}
@@ -47,7 +50,6 @@ def read_layout(path: str) -> Layout:
         names = _numbered(guess_names(head, empty, os.path.splitext(path)[1].lower()), empty)
     first = head.numbers[:, 0]
     has_index = not names[0] and (first == np.round(first)).all()
-    bytes_a_row = (len(data) - start) / max(len(rows), 1)
     names = standard_names(names)
     return Layout(dialect, names, bool(has_index), empty, integers, start, bytes_a_row)
 
@@ -69,7 +71,7 @@ def as_cloud(values: Values, layout: Layout) -> PointCloud:
         elif place > 0 or not layout.has_index:
             columns[name] = values.texts.get(place, table[:, place])
     axes = [columns.pop(axis) for axis in AXES]
-    points = table if tuple(layout.names) == AXES else np.stack(axes, axis=1)
+    points = table if tuple(layout.names) == AXES else side_by_side(axes)
     cloud = cloud_from_columns(columns, points=points)
     if "rgb" in cloud.features:
         _narrow_colours(cloud.features)

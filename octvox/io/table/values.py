@@ -26,7 +26,9 @@ def read_values(source: Source, rows: Rows, dialect: Dialect) -> Values:
     separator, mark, width, text_columns, _ = dialect
     # Between commas, only a quoted cell can have a decimal comma.
     can_compile = not text_columns and separator != mark
-    parsed = rows.table(width, np.float64, separator, mark) if can_compile else None
+    parsed = (
+        rows.table(width, np.float64, separator, mark, by_column=width > 3) if can_compile else None
+    )
     refused = np.flatnonzero(parsed[1]) if parsed else np.arange(len(rows))
 
     reader = _Reader(source, rows, dialect)
