@@ -69,8 +69,8 @@ def only_padding_after(path: str, offset: int) -> bool:
 
 def _aligned(layout: np.dtype[Any]) -> np.dtype[Any] | None:
     """The layout with any padding after a row that lets the fields be used where they lie."""
-    assert layout.names and layout.fields
-    names = layout.names
+    assert layout.fields
+    names = layout.names or ()
     types, offsets = zip(*(layout.fields[name][:2] for name in names), strict=True)
     if not all(t.isnative and at % t.alignment == 0 for t, at in zip(types, offsets, strict=True)):
         return None

@@ -14,8 +14,9 @@ from octvox.checks import as_count
 from octvox.progress import progress_bar
 from octvox.streaming import ranges
 from octvox.streaming.finish import finish
+from octvox.streaming.merge import merge
 from octvox.streaming.outline import Outline
-from octvox.streaming.partial import Cell, Partial, merge
+from octvox.streaming.partial import Cell, Partial
 from octvox.streaming.survey import Source, Survey, expanded
 from octvox.streaming.tally import Tally
 from octvox.voxels.grid import VoxelGrid

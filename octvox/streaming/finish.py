@@ -1,7 +1,6 @@
 """From partials to the parts of a grid, and from those to the whole."""
 
 import dataclasses
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,8 +9,9 @@ from numpy.typing import NDArray
 
 from octvox.backends import choose_backend
 from octvox.backends.arrays import to_host
+from octvox.streaming.merge import merge
 from octvox.streaming.outline import Field, Outline
-from octvox.streaming.partial import COUNTS, NORMALS, POSITIONS, Column, Partial, merge
+from octvox.streaming.partial import COUNTS, NORMALS, POSITIONS, Column, Partial
 from octvox.streaming.recipe import Recipe
 from octvox.voxels.features import check_sums
 from octvox.voxels.grid import VoxelGrid
@@ -25,19 +25,16 @@ def finish(recipe: Recipe, outline: Outline, is_first: bool, *cuts: list[Partial
     whole = Partial(outline.lattice, np.empty((0, 3), np.int32), {}, {})
     if partials := [partial for cut in cuts for partial in cut]:
         whole = merge(partials, outline.lattice, kernels)
-    counts = _column(whole, COUNTS, 1).astype(np.int64, copy=False)
+    counts = _sums(whole, COUNTS, 1).astype(np.int64, copy=False)
     centroids = normals = coherence = None
     if recipe.centroids:
-        centroids = (_column(whole, POSITIONS, 3) / counts).astype(outline.real, copy=False)
+        centroids = (_sums(whole, POSITIONS, 3) / counts).astype(outline.real, copy=False)
     if outline.normals is not None:
-        sums, single = kernels.adopt(_column(whole, NORMALS, 10)), outline.normals.itemsize == 4
+        sums, single = kernels.adopt(_sums(whole, NORMALS, 10)), outline.normals.itemsize == 4
         found = kernels.normals_of_sums(sums, recipe.least_coherence, single)
         normals, coherence = map(to_host, found)
     with np.errstate(invalid="ignore", over="ignore"):
-        features = {
-            name: _result(whole, name, field).reshape(len(whole), *field.row_shape)
-            for name, field in outline.fields.items()
-        }
+        features = {name: _result(whole, name, field) for name, field in outline.fields.items()}
     values = centroids, None, normals, coherence, features
     dropped = outline.dropped if is_first else 0
     return VoxelGrid(whole.coords, counts[:, 0], dropped, *values, outline.lattice, outline.real)
@@ -64,28 +61,29 @@ def _extend(array: NDArray[Any], rows: NDArray[Any]) -> None:
 
 
 def _result(whole: Partial, name: str, field: Field) -> NDArray[Any]:
-    reduction, dtype, width = field.reduction, field.dtype, math.prod(field.row_shape)
-    if reduction == "mode":
-        result = np.full((len(whole), width), np.nan if dtype.kind == "f" else 0, dtype)
-        for channel in range(width):
-            if (votes := whole.votes.get((name, channel))) is not None:
-                voxels, values = votes.winners(len(whole))
-                result[voxels, channel] = values
-        return result
-    if reduction not in ("mean", "sum"):
-        return _column(whole, Column(reduction, name), width).astype(dtype, copy=False)
-    totals = _column(whole, Column("total", name), width)
+    reduction, dtype = field.reduction, field.dtype
+    if dtype.kind != "f" and reduction in ("mean", "sum"):
+        dtype = np.dtype(np.float64 if reduction == "mean" else np.int64)
+    if name not in whole.features:
+        nothing = np.nan if dtype.kind == "f" and reduction != "sum" else 0
+        return np.full((len(whole), *field.row_shape), nothing, dtype)
+
+    columns = {own.role: values for own, values in whole.columns.items() if own.feature == name}
     if reduction == "mean":
-        totals = totals / _column(whole, Column("seen", name), width)
-    elif dtype.kind != "f":
-        sums = _column(whole, Column("whole total", name), width).astype(np.int64, copy=False)
-        check_sums(name, sums, totals)
-        return sums
-    return totals.astype(dtype if dtype.kind == "f" else np.float64, copy=False)
+        result = columns["total"] / (whole.columns[COUNTS] - columns.get("gaps", 0))
+    elif reduction == "sum" and dtype.kind != "f":
+        result = columns["whole total"]
+        check_sums(name, result, columns["total"])
+    elif reduction == "mode":
+        result = columns["min"]
+        for channel in range(result.shape[1]):
+            voxels, values = whole.votes[name, channel].winners()
+            result[voxels, channel] = values
+    else:
+        result = columns["total" if reduction == "sum" else reduction]
+    return np.asarray(result, dtype).reshape(len(whole), *field.row_shape)
 
 
-def _column(whole: Partial, name: Column, width: int) -> NDArray[Any]:
-    """Even if no chunk in this range had it."""
-    if name in whole.columns:
-        return np.asarray(whole.columns[name])
-    return np.full((len(whole), width), 0.0 if name.merges_by == "sum" else np.nan)
+def _sums(whole: Partial, name: Column, width: int) -> NDArray[Any]:
+    """Zeros if no chunk in this range had any."""
+    return whole.columns[name] if name in whole.columns else np.zeros((len(whole), width))

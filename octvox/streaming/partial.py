@@ -1,18 +1,13 @@
 """Some voxels, with what is needed to merge them exactly with others."""
 
 import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from octvox.backends.arrays import to_host
-from octvox.backends.kernels import Array, Backend
-from octvox.streaming.votes import Votes, count_votes
-from octvox.voxels.cells import group_cells
+from octvox.backends.kernels import Array
+from octvox.streaming.votes import Votes
 from octvox.voxels.placement import Lattice
 
 # A cell with its lattice's offset added, so that those of all partials compare.
@@ -22,11 +17,16 @@ _BYTES_AN_OBJECT = 200
 
 
 class Column(NamedTuple):
-    """A column's name. A feature's roles are "min", "max" or "first"; or its float64 "total",
-    with the values "seen" for a mean, or the int64 "whole total" for a sum of integers."""
+    """A column's name. A feature has the roles that its reduction needs:
+
+    - "min", "max" or "first", for those
+    - "total" in float64, for a mean or a sum, and "whole total" in int64 for a sum of integers
+    - "min" and "max" for a mode, which has votes only for the voxels where the two differ
+    - "gaps" for a mean or a mode: how many of a voxel's values are NaN, if any are
+    """
 
     role: str
-    feature: str = ""
+    feature: str | None = None
 
     @property
     def merges_by(self) -> str:
@@ -42,7 +42,7 @@ class Partial:
 
     lattice: Lattice
     coords: Array
-    columns: dict[Column, Array]  # Each (M, C). One that would be the same in all C may be (M, 1).
+    columns: dict[Column, Array]  # Each (M, C).
     votes: dict[tuple[str, int], Votes]  # By feature and channel.
 
     def __len__(self) -> int:
@@ -55,6 +55,10 @@ class Partial:
     def nbytes(self) -> int:
         arrays = [self.coords, *self.columns.values(), *(a for v in self.votes.values() for a in v)]
         return sum(array.nbytes + _BYTES_AN_OBJECT for array in arrays)
+
+    @cached_property
+    def features(self) -> set[str | None]:
+        return {name.feature for name in self.columns}
 
     @cached_property
     def ends(self) -> tuple[Cell, Cell]:
@@ -75,55 +79,6 @@ class Partial:
         columns = {name: change(values) for name, values in self.columns.items()}
         votes = {name: Votes(*map(change, own)) for name, own in self.votes.items()}
         return Partial(self.lattice, change(self.coords), columns, votes)
-
-
-def merge(partials: Sequence[Partial], lattice: Lattice, kernels: Backend) -> Partial:
-    """At least one partial, in the order of their rows, on a lattice that has all their cells."""
-    cells = np.concatenate([_coords_on(lattice, partial) for partial in partials])
-    names = list({name: None for partial in partials for name in partial.columns})
-    stacked = [(_stack(partials, name), name.merges_by) for name in names]
-    if len(partials) == 1:
-        columns = {name: values for name, (values, _) in zip(names, stacked, strict=True)}
-        # Copied, since a slice would keep the whole of its source in memory.
-        votes = {key: Votes(*map(np.copy, own)) for key, own in partials[0].votes.items()}
-        return Partial(lattice, cells, columns, votes)
-
-    found = group_cells(cells, lattice.shape, kernels, *stacked, inverse=True)
-    inverse = to_host(found.inverse)
-    columns = dict(zip(names, map(to_host, found.reduced), strict=True))
-    for name, (values, _) in zip(names, stacked, strict=True):
-        # The kernel skips NaN, but in a total it means that infinities met.
-        if name.role == "total" and (is_nan := np.isnan(values)).any():
-            rows, channels = is_nan.nonzero()
-            columns[name][inverse[rows], channels] = np.nan
-
-    new_voxels = np.split(inverse, np.cumsum([len(partial) for partial in partials[:-1]]))
-    votes = {}
-    for key in {key: None for partial in partials for key in partial.votes}:
-        cast = [
-            Votes(new.take(own.voxels), own.values, own.counts)
-            for new, partial in zip(new_voxels, partials, strict=True)
-            if (own := partial.votes.get(key)) is not None
-        ]
-        voxels, values, counts = map(np.concatenate, zip(*cast, strict=True))
-        votes[key] = count_votes(voxels, values, kernels, counts)
-    return Partial(lattice, to_host(found.cells), columns, votes)
-
-
-def _coords_on(lattice: Lattice, partial: Partial) -> NDArray[np.int32]:
-    shift = [own - new for own, new in zip(partial.lattice.offset, lattice.offset, strict=True)]
-    coords: NDArray[np.int32] = partial.coords + np.array(shift, np.int32)
-    return coords
-
-
-def _stack(partials: Sequence[Partial], name: Column) -> NDArray[Any]:
-    """One column of them all. Where a partial lacks it, its rows change nothing."""
-    nothing = np.zeros((1, 1), bool) if name.merges_by == "sum" else np.full((1, 1), np.nan, "f4")
-    parts = [partial.columns.get(name, nothing) for partial in partials]
-    [width] = np.broadcast_shapes(*(part.shape[1:] for part in parts))
-    return np.concatenate(
-        [np.broadcast_to(part, (len(p), width)) for part, p in zip(parts, partials, strict=True)]
-    )
 
 
 def _votes_between(votes: Votes, start: int, stop: int) -> Votes:

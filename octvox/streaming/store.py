@@ -5,7 +5,8 @@ from typing import Any
 
 from octvox.backends import choose_backend
 from octvox.streaming.finish import finish
-from octvox.streaming.partial import Partial, merge
+from octvox.streaming.merge import merge
+from octvox.streaming.partial import Partial
 from octvox.streaming.ranges import by_range
 from octvox.streaming.recipe import Recipe
 from octvox.streaming.spill import SpillFile

@@ -1,9 +1,11 @@
 """From a chunk of points to a partial."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from octvox.backends import choose_backend
 from octvox.backends.arrays import home_of, namespace, to_host
@@ -11,6 +13,7 @@ from octvox.backends.kernels import Array, Backend
 from octvox.checks import as_reals, as_rows_of_three, check_rows, readable
 from octvox.io.cloud import PointCloud
 from octvox.io.pieces import ROWS
+from octvox.streaming.merge import reduce_columns
 from octvox.streaming.outline import Field, Outline
 from octvox.streaming.partial import COUNTS, NORMALS, POSITIONS, Column, Partial
 from octvox.streaming.recipe import Recipe
@@ -61,19 +64,18 @@ def _tally(
         check_summable(lattice)
         terms[POSITIONS] = points.astype(np.float64, copy=False)
     modes = [feature for feature in features if feature.reduction == "mode"]
-    reduced = [(values, name.merges_by) for name, values in terms.items()]
-    found = group_points(points, lattice.axes, kernels, *reduced, inverse=bool(modes))
-
-    counts = to_host(found.counts)[:, None]
-    columns = {Column("seen", name): counts for name, _, how in features if how == "mean"}
-    columns |= {COUNTS: counts} | dict(zip(terms, map(to_host, found.reduced), strict=True))
+    group = functools.partial(group_points, points, lattice.axes, kernels, inverse=bool(modes))
+    found, columns = reduce_columns(group, terms)
+    columns[COUNTS] = counts = to_host(found.counts)[:, None]
     if normals is not None:
         columns[NORMALS] = to_host(kernels.normal_sums(points, lattice.axes, normals))
-    votes = {
-        (feature.name, channel): count_votes(to_host(found.inverse), values, kernels)
-        for feature in modes
-        for channel, values in enumerate(to_host(feature.columns()).T)
-    }
+    votes = {}
+    for feature in modes:
+        least, greatest = (Column(role, feature.name) for role in ("min", "max"))
+        inverse, contested = to_host(found.inverse), columns[least] < columns[greatest]
+        for channel, values in enumerate(to_host(terms[least]).T):
+            rows = _rows_in(contested[:, channel], inverse)
+            votes[feature.name, channel] = count_votes(inverse[rows], values[rows], kernels)
     outline = Outline(
         lattice,
         len(points),
@@ -87,18 +89,24 @@ def _tally(
 
 
 def _terms(feature: Feature) -> dict[Column, Array]:
-    """What each row adds to a feature's columns. A mode has votes instead."""
-    name, _, reduction = feature
-    if reduction == "mode":
-        return {}
-    values = feature.columns()
-    if reduction not in ("mean", "sum"):
-        return {Column(reduction, name): values}
-    terms = {Column("total", name): values.astype(np.float64, copy=False)}
+    """What each row adds to a feature's columns."""
+    name, values, reduction = feature.name, feature.columns(), feature.reduction
+    if reduction in ("mean", "sum"):
+        terms = {Column("total", name): values.astype(np.float64, copy=False)}
+    else:
+        roles = ("min", "max") if reduction == "mode" else (reduction,)
+        terms = {Column(role, name): values for role in roles}
     if values.dtype.kind != "f" and reduction == "sum":
         terms[Column("whole total", name)] = values
-    elif values.dtype.kind == "f" and reduction == "mean":
+    elif values.dtype.kind == "f" and reduction in ("mean", "mode"):
         is_nan = namespace(values).isnan(values)
         if is_nan.any():
-            terms[Column("seen", name)] = (~is_nan).view(np.uint8)
+            terms[Column("gaps", name)] = is_nan.view(np.uint8)
     return terms
+
+
+def _rows_in(is_chosen: NDArray[np.bool_], inverse: NDArray[np.int32]) -> NDArray[Any]:
+    """Those of some voxels."""
+    if not is_chosen.any():
+        return inverse[:0]
+    return np.flatnonzero(np.append(is_chosen, False).take(inverse))  # Row -1 is in no voxel.

@@ -21,9 +21,9 @@ class Votes(NamedTuple):
     values: NDArray[Any]
     counts: NDArray[np.int64]
 
-    def winners(self, voxels: int) -> tuple[NDArray[np.int32], NDArray[Any]]:
+    def winners(self) -> tuple[NDArray[np.int32], NDArray[Any]]:
         """The voxels that have votes, and their most frequent values: the smallest on a tie."""
-        most = np.zeros(voxels, np.int64)
+        most = np.zeros(self.voxels.max(initial=0) + 1, np.int64)
         np.maximum.at(most, self.voxels, self.counts)
         tied = np.flatnonzero(self.counts == most.take(self.voxels))
         first = tied[np.diff(self.voxels.take(tied), prepend=-1) != 0]
@@ -36,11 +36,13 @@ def count_votes(
     kernels: Backend,
     weights: NDArray[np.int64] | None = None,
 ) -> Votes:
-    """From a voxel and a value for each row. Rows whose voxel is -1 are left out."""
+    """From a voxel and a value for each row."""
+    if len(values) == 0:
+        return Votes(voxels.copy(), values.copy(), np.empty(0, np.int64))
     if values.dtype.kind == "f":
-        voxels = np.where(np.isnan(values), -1, voxels)
+        voxels = np.where(np.isnan(values), -1, voxels)  # Outside the grid, so left out.
     codes, span, decode = _encode(values)
-    shape = (max(int(voxels.max(initial=0)) + 1, 1), span, 1)
+    shape = (int(voxels.max(initial=0)) + 1, span, 1)
     cells = np.zeros((3, len(voxels)), np.float32 if max(shape) <= 2**24 else np.float64)
     cells[0], cells[1] = voxels, codes
     weighed = [] if weights is None else [(weights, "sum")]
@@ -51,11 +53,11 @@ def count_votes(
 
 def _encode(values: NDArray[Any]) -> tuple[NDArray[Any], int, Callable[[Any], NDArray[Any]]]:
     """Small whole numbers that sort as the values do, how many there may be, and the way back."""
-    if values.dtype.kind != "f" and len(values):
+    if values.dtype.kind != "f":
         least = values.min()
         if (span := int(values.max()) - int(least) + 1) <= _WIDEST_SPAN:
             # Signed differences may wrap, which their unsigned twins and the way back both undo.
             codes = (values - least).view(f"u{values.itemsize}")
             return codes, span, lambda codes: codes.astype(values.dtype) + least
     distinct, codes = np.unique(values + values.dtype.type(0), return_inverse=True)  # No -0.0.
-    return codes, max(len(distinct), 1), distinct.take
+    return codes, len(distinct), distinct.take

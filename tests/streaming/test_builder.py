@@ -69,6 +69,13 @@ def test_the_mode_of_all_is_not_the_mode_of_the_modes():
     assert grid_of(*chunks, reduce="mode").features["label"].tolist() == [9]
 
 
+def test_a_value_that_fills_a_chunk_counts_for_all_its_rows(backend):
+    xs = [0.5] * 5000 + [1.5]
+    chunks = [(xs, {"v": np.full(5001, 7, np.uint8)}), (xs[2000:], {"v": np.full(3001, 3.0)})]
+    for reduce, values in {"mode": [7, 3], "min": [3, 3], "first": [7, 7]}.items():
+        assert grid_of(*chunks, reduce=reduce).features["v"].tolist() == values
+
+
 def test_the_mean_of_all_is_not_the_mean_of_the_means():
     grid = grid_of(([0.1, 0.2, 0.3], {"v": [1, 2, np.nan]}), ([0.8], {"v": [9.0]}), centroids=True)
     assert grid.features["v"].tolist() == [4]
