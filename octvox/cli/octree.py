@@ -1,7 +1,9 @@
-"""Build the octree of a point cloud or a mesh."""
+"""Build the octree of a point cloud, a mesh or a grid."""
 
 import argparse
+import dataclasses
 import time
+from typing import Any
 
 import octvox
 from octvox.backends import choose_backend
@@ -12,10 +14,11 @@ from octvox.cli.options import (
     contents_of,
     describe_file,
     is_mesh,
-    read_cloud,
+    points_of,
 )
 from octvox.cli.output import check_output, write_cells
 from octvox.cli.summary import describe_tree, print_summary
+from octvox.octrees.of_grids import OWN_REDUCTIONS
 
 _RULES = ["depth", "leaf_size", "max_plane_distance", "max_normal_degrees"]
 _ARCHIVED = ["depth", "coords", "counts", "centroids", "normals", "coherence"]
@@ -43,11 +46,14 @@ def run(options: argparse.Namespace) -> None:
         raise ValueError("give --depth, or a rule for stopping such as --leaf-size")
     check_output(options.output, [options.file])
     bounds, backend = bounds_of(options), choose_backend(options.backend).name
-    cloud = read_cloud(options.file, options)
-    contents = contents_of(cloud, options)
+    data = octvox.read(options.file, key=options.key)
+    cloud = points_of(data)
+    contents, source = contents_of(cloud, options), cloud.points
 
     started = time.perf_counter()
-    if is_mesh(cloud, options):
+    if isinstance(data, octvox.VoxelGrid) and not options.points:
+        source, contents = _of_grid(data, contents, options)
+    elif is_mesh(cloud, options):
         if options.depth is None:
             raise ValueError("give --depth for a mesh, or --points for a tree of its vertices")
         contents["faces"] = cloud.faces
@@ -56,7 +62,7 @@ def run(options: argparse.Namespace) -> None:
         if cloud.normals is None:
             contents["normals"] = octvox.estimate_normals(cloud.points, backend=backend)
     tree = octvox.build_octree(
-        cloud.points,
+        source,
         min_depth=options.min_depth,
         bounds=bounds,
         centroids=options.output is not None,
@@ -79,3 +85,15 @@ def run(options: argparse.Namespace) -> None:
         "output": options.output,
     }
     print_summary(summary, options.json)
+
+
+def _of_grid(
+    grid: octvox.VoxelGrid, contents: dict[str, Any], options: argparse.Namespace
+) -> tuple[Any, dict[str, Any]]:
+    """A grid keeps its own cells, and carries its values itself."""
+    fitting = contents.get("reduce", {}) | OWN_REDUCTIONS | dict(options.reduce)
+    features = {
+        name: v for name, v in grid.features.items() if name in contents.get("features", ())
+    }
+    reduce = {name: fitting[name] for name in features}
+    return dataclasses.replace(grid, features=features), {"reduce": reduce}

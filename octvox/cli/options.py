@@ -62,8 +62,11 @@ def size_of(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def read_cloud(file: str, options: argparse.Namespace) -> PointCloud:
-    """A file that holds a grid or a tree gives a point for each of its cells."""
-    data = read(file, key=options.key)
+    return points_of(read(file, key=options.key))
+
+
+def points_of(data: Any) -> PointCloud:
+    """A grid or a tree gives a point for each of its cells."""
     return data if isinstance(data, PointCloud) else to_cloud(data)
 
 

@@ -13,7 +13,7 @@ from octvox.voxels.placement import Lattice
 from octvox.voxels.request import Request
 
 # Of the integer features that octvox itself makes.
-_REDUCTIONS = {"grid_counts": "sum", "hits": "sum", "passes": "sum", "inside": "min"}
+OWN_REDUCTIONS = {"grid_counts": "sum", "hits": "sum", "passes": "sum", "inside": "min"}
 
 
 def check_alike(grids: Sequence[Any]) -> None:
@@ -38,9 +38,9 @@ def lattice_of(grid: VoxelGrid, halvings: int) -> Lattice:
 def request_of(grid: VoxelGrid, reduce: Reduce, backend: Backend) -> Request:
     features = {"grid_counts": grid.counts, **grid.features}
     if isinstance(reduce, str):
-        reduce = {name: reduce for name in features if name not in _REDUCTIONS}
+        reduce = {name: reduce for name in features if name not in OWN_REDUCTIONS}
     if reduce is None or isinstance(reduce, Mapping):
-        own = {name: how for name, how in _REDUCTIONS.items() if name in features}
+        own = {name: how for name, how in OWN_REDUCTIONS.items() if name in features}
         reduce = {**own, **(reduce or {})}
     return Request(_centres(grid), grid.normals, features, reduce, backend)
 

@@ -65,6 +65,8 @@ def _local_cluster(workers: int) -> Any:
         n_workers=workers,
         threads_per_worker=1,
         env={"OCTVOX_NUM_THREADS": str(max(cores // workers, 1))},
+        # Ctrl-C reaches the workers too. They are to be stopped from here, with no traceback.
+        preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",  # Its health checks are served even with no dashboard.
         scheduler_kwargs={"dashboard": False},

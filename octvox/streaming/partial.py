@@ -1,6 +1,7 @@
 """Some voxels, with what is needed to merge them exactly with others."""
 
 import bisect
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,11 +67,13 @@ class Partial:
 
     def cell(self, row: int) -> Cell:
         [coords] = self.coords[row : row + 1].tolist()
-        return tuple(map(sum, zip(coords, self.lattice.offset, strict=True)))
+        return tuple(map(operator.add, coords, self.lattice.offset))
 
     def between(self, low: Cell, high: Cell) -> "Partial":
         """The voxels from `low` up to `high`, in memory."""
-        start, stop = (bisect.bisect_left(range(len(self)), c, key=self.cell) for c in (low, high))
+        rows, (first, last) = range(len(self)), self.ends
+        start = 0 if low <= first else bisect.bisect_left(rows, low, key=self.cell)
+        stop = len(self) if last < high else bisect.bisect_left(rows, high, key=self.cell)
         columns = {name: values[start:stop] for name, values in self.columns.items()}
         votes = {name: _votes_between(own, start, stop) for name, own in self.votes.items()}
         return Partial(self.lattice, self.coords[start:stop], columns, votes)

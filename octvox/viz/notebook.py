@@ -16,6 +16,7 @@ from octvox.viz.words import legible, product
 from octvox.voxels import VoxelGrid
 
 _MOST_DRAWN = 40_000
+_MOST_MERGED = 5_000_000
 _MOST_NAMES = 24
 _SIDE = 280
 
@@ -25,6 +26,8 @@ def notebook_html(thing: object) -> str:
     rows, picture = {}, ""
     try:
         rows = _facts(thing)
+        if isinstance(thing, VoxelGrid) and len(thing) > _MOST_MERGED:
+            raise ValueError("merging so many voxels takes a while; use octvox.viz.plot")
         subject = Subject(thing)
         scene = Scene([subject.layer(subject.usual_views()[0], _MOST_DRAWN)])
         if len(scene.layers[0].centers):

@@ -52,7 +52,7 @@ def test_nothing_heavy_is_imported():
     done = run_python("""
         import sys, octvox
         octvox.voxelize([(0, 0, 0)], 1)
-        print(*{"numba", "laspy", "cupy", "torch", "jax"} & set(sys.modules))
+        print(*{"numba", "laspy", "h5py", "cupy", "torch", "jax", "octvox.io"} & set(sys.modules))
     """)
     assert done.stdout.split() == []
 

@@ -34,6 +34,14 @@ def test_grids_and_trees_are_stored_and_described(summary, scan):
     assert summary("voxelize", "out.h5", "-s", 1)["points"] == 3
 
 
+def test_the_tree_of_a_stored_grid_has_its_cells(summary, scan):
+    summary("voxelize", scan, "-s", 1, "-o", "grid.h5")
+    result = summary("octree", "grid.h5", "-d", 3, "-o", "tree.h5")
+    assert (result["origin"], result["size"]) == ([0, 0, 0], [8, 8, 8])
+    root = octvox.load("tree.h5").level(0).features
+    assert [root[name].tolist() for name in ("grid_counts", "intensity")] == [[4], [6]]
+
+
 def test_a_grid_as_cubes_points_and_binvox(summary, scan):
     for output in ("cubes.ply", "grid.binvox", "thin.csv"):
         summary("voxelize", scan, "-s", 1, "-o", output, "--attributes", "source")
