@@ -23,7 +23,7 @@ def cloud_from_blocks(blocks: Iterator[Columns], rows: int) -> PointCloud:
     first = next(blocks)
     # Vectors are laid out as the cloud will hold them, so that they are not copied again.
     vectors = {
-        tuple(names): np.empty((rows, 3), np.result_type(*(first[name] for name in names)))
+        tuple(names): _empty_beside(rows, [first[name] for name in names])
         for names in vector_names(first)
     }
     grouped = {n: each[:, i] for names, each in vectors.items() for i, n in enumerate(names)}
@@ -43,8 +43,15 @@ def cloud_from_blocks(blocks: Iterator[Columns], rows: int) -> PointCloud:
     return cloud_from_columns(grouped | singles)
 
 
+def _empty_beside(rows: int, parts: list[NDArray[Any]]) -> NDArray[Any]:
+    """Columns that lie apart stay apart, which takes no interleaving."""
+    lie_apart = all(part.flags.c_contiguous for part in parts) and len(parts[0]) > 1
+    return np.empty((rows, 3), np.result_type(*parts), "F" if lie_apart else "C")
+
+
 def _copy_side_by_side(parts: list[NDArray[Any]], target: NDArray[Any]) -> None:
-    if (source := view_together(parts)) is not None and not source.flags.aligned:
+    source = view_together(parts) if target.flags.c_contiguous else None
+    if source is not None and not source.flags.aligned and source.strides[1] == source.itemsize:
         # NumPy makes a call for each unaligned item, whatever its size.
         row = np.dtype((np.void, 3 * target.itemsize))
         target.view(row)[:] = source.view(row)

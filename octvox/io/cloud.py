@@ -84,21 +84,27 @@ def vector_names(columns: Columns) -> list[list[str]]:
 
 
 def view_together(parts: list[NDArray[Any]]) -> NDArray[Any] | None:
-    """Columns side by side with no copy, if they follow each other in the rows of one array."""
-    first = parts[0]
-    are_adjacent = first.base is not None and all(
-        part.base is first.base
-        and (part.dtype, part.shape, part.strides) == (first.dtype, first.shape, first.strides)
-        and part.ctypes.data == first.ctypes.data + place * first.itemsize
-        for place, part in enumerate(parts[1:], 1)
+    """Columns side by side with no copy, if they lie evenly spaced in one array."""
+    first, step = parts[0], parts[1].ctypes.data - parts[0].ctypes.data
+    are_evenly_spaced = (
+        first.base is not None
+        and step > 0
+        and all(
+            part.base is first.base
+            and (part.dtype, part.shape, part.strides) == (first.dtype, first.shape, first.strides)
+            and part.ctypes.data == first.ctypes.data + place * step
+            for place, part in enumerate(parts[1:], 1)
+        )
     )
-    if not are_adjacent or not first.dtype.isnative:
+    if not are_evenly_spaced or not first.dtype.isnative:
         return None
-    return as_strided(first, (len(first), len(parts)), (first.strides[0], first.itemsize))
+    return as_strided(first, (len(first), len(parts)), (first.strides[0], step))
 
 
 def side_by_side(parts: list[NDArray[Any]]) -> NDArray[Any]:
-    """A copy. Columns that lie apart stay apart, which takes no interleaving."""
+    """A view if there can be one. Columns that lie apart stay apart, to save interleaving."""
+    if (view := view_together(parts)) is not None and view.flags.behaved:
+        return view
     dtype = np.result_type(*parts).newbyteorder("=")
     if all(part.flags.c_contiguous for part in parts):
         return np.stack(parts, dtype=dtype).T
@@ -127,8 +133,4 @@ def _find_vectors(columns: Columns, spellings: list[tuple[str, str, str]]) -> li
 def _take_vectors(columns: Columns, spellings: list[tuple[str, str, str]]) -> NDArray[Any] | None:
     """Remove three columns, and return them side by side."""
     parts = [columns.pop(name) for name in _find_vectors(columns, spellings)]
-    if not parts:
-        return None
-    if (view := view_together(parts)) is not None and view.flags.behaved:
-        return view
-    return side_by_side(parts)
+    return side_by_side(parts) if parts else None

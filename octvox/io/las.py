@@ -89,14 +89,28 @@ def _cloud(
 ) -> PointCloud:
     spans = block_spans(start, stop, header.point_format.dtype())
     cloud = cloud_from_blocks((_unpack(header, read(*span)) for span in spans), stop - start)
-    return dataclasses.replace(cloud, las_header=header)
+    features = _with_flags(cloud.features, header.point_format.id)
+    return dataclasses.replace(cloud, features=features, las_header=header)
+
+
+def _with_flags(columns: Columns, point_format: int) -> Columns:
+    from laspy.point.dims import COMPOSED_FIELDS, SubFieldView
+
+    features: Columns = {}
+    for name, values in columns.items():
+        flags = COMPOSED_FIELDS[point_format].get(name, ())
+        unpacked = {flag: np.asarray(SubFieldView(values, mask)) for flag, mask in flags}
+        features |= unpacked or {name: values}
+    return features
 
 
 def _unpack(header: Any, packed: NDArray[Any]) -> Columns:
+    """Flags stay in their bytes, which are quicker to take apart once they lie together."""
     import laspy
 
     record = laspy.ScaleAwarePointRecord(packed, header.point_format, header.scales, header.offsets)
-    columns = {name: np.asarray(record[name]) for name in header.point_format.dimension_names}
+    columns = {name: np.asarray(record[name]) for name in packed.dtype.names or ()}
     for name, scale, offset in zip("XYZ", header.scales, header.offsets, strict=True):
-        columns[name] = columns[name] * scale + offset
+        columns[name] = columns[name] * scale
+        columns[name] += offset
     return columns

@@ -70,8 +70,7 @@ def as_cloud(values: Values, layout: Layout) -> PointCloud:
                 raise ValueError(f"column {place + 1} starts empty, so it needs a name in a header")
         elif place > 0 or not layout.has_index:
             columns[name] = values.texts.get(place, table[:, place])
-    axes = [columns.pop(axis) for axis in AXES]
-    points = table if tuple(layout.names) == AXES else side_by_side(axes)
+    points = side_by_side([columns.pop(axis) for axis in AXES])
     cloud = cloud_from_columns(columns, points=points)
     if "rgb" in cloud.features:
         _narrow_colours(cloud.features)
