@@ -29,6 +29,9 @@ except ImportError as error:
 # The work is divided by the data alone, so the number of workers changes no bit of the result.
 _FEWEST_TASKS, _MOST_PIECES_A_TASK, _FEWEST_RANGES = 32, 4, 8
 
+# Ctrl-C reaches the workers too. They are to be stopped from here, with no traceback.
+_IGNORE_INTERRUPTS = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+
 
 class _Report(NamedTuple):
     outline: Outline
@@ -61,15 +64,20 @@ def connected(cluster: Any) -> Iterator[Any]:
 def _local_cluster(workers: int) -> Any:
     cores = get_num_threads()
     workers = cores if workers is True else as_count(workers, "the number of workers", 1, 1024)
-    return distributed.LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        env={"OCTVOX_NUM_THREADS": str(max(cores // workers, 1))},
-        # Ctrl-C reaches the workers too. They are to be stopped from here, with no traceback.
-        preload=["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",  # Its health checks are served even with no dashboard.
-        scheduler_kwargs={"dashboard": False},
+    # Each process serves health checks even with no dashboard, by default on every interface.
+    private = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    worker = private | {
+        "nthreads": 1,
+        "memory_limit": 1 / workers,
+        "env": {"OCTVOX_NUM_THREADS": str(max(cores // workers, 1))},
+        "preload": [_IGNORE_INTERRUPTS],
+        "silence_logs": logging.CRITICAL,
+    }
+    return distributed.SpecCluster(
+        scheduler={"cls": distributed.Scheduler, "options": private | {"port": 0}},
+        workers={
+            number: {"cls": distributed.Nanny, "options": worker} for number in range(workers)
+        },
         silence_logs=logging.CRITICAL,
     )
 

@@ -73,13 +73,15 @@ def streamed(
     if survey.features is not None:
         check_reduce(reduce, survey.features)
     names = as_paths(paths)
-    if cluster is None or cluster is False:
-        yield _on_this_machine(survey, names, progress)
-        return
-    from octvox.streaming.cluster import connected, on_cluster
+    with contextlib.ExitStack() as stack:
+        if cluster is None or cluster is False:
+            result = _on_this_machine(survey, names, progress)
+        else:
+            from octvox.streaming.cluster import connected, on_cluster
 
-    with connected(cluster) as client:
-        yield on_cluster(client, survey, names, progress)
+            result = on_cluster(stack.enter_context(connected(cluster)), survey, names, progress)
+        with progress_bar("Merging", None, progress):
+            yield result
 
 
 def _on_this_machine(

@@ -14,7 +14,7 @@ import octvox
 from octvox.cli import main
 from tests.meshes import shapes
 from tests.streaming.surveys import assert_same_to_rounding, write_tiles
-from tests.support import ROOT, data_file
+from tests.support import ROOT, compiled, data_file
 
 
 @pytest.fixture
@@ -126,6 +126,7 @@ def test_a_terminal_gets_a_progress_bar(tiles):
 
 def test_a_local_cluster_is_quiet(tiles, tmp_path):
     pytest.importorskip("distributed")
+    compiled("_native")
     paths, whole = tiles
     done = command(*paths, "-s", 1, "--dask", "-o", tmp_path / "grid.h5", stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (0, "")

@@ -90,7 +90,7 @@ def test_it_is_what_save_writes(tmp_path, kind):
     with h5py.File(tmp_path / "a.h5") as file:
         found = {name: value.tolist() for name, value in file.attrs.items()}
         assert found == attributes | {"octvox_version": octvox.__version__.encode()}
-        assert list(file) == list(arrays)
+        assert list(file["/"]) == list(arrays)
         for name, values in arrays.items():
             assert_array_equal(file[name][()], values, strict=True)
 

@@ -2,6 +2,7 @@ import dataclasses
 import os
 import pickle
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
@@ -124,10 +125,30 @@ def test_a_full_disk_leaves_the_earlier_file(tmp_path, limit):
         except OSError as error:
             print(error.filename, error.strerror)
     """
-    done = run_python(code)
+    done = run_python(code, PYTHONWARNINGS="ignore:octvox is using")
     assert (done.stdout, done.stderr) == (f"{path} File too large\n", "")
     assert os.listdir(tmp_path) == ["grid.h5"]
     assert_same_grid(octvox.load(path), grid)
+
+
+def test_so_does_an_interrupt_at_any_moment(tmp_path):
+    code = f"""
+        import signal, numpy as np, octvox
+        grid = octvox.voxelize(np.random.default_rng(0).random((100_000, 3)), 1000)
+        octvox.save(path := {str(tmp_path / "grid.h5")!r}, grid)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for delay in np.linspace(5e-4, 0.01, 60):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                octvox.save(path, grid)
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            except KeyboardInterrupt:
+                print("interrupted")
+            assert len(octvox.load(path)) == len(grid)
+    """
+    done = run_python(code, PYTHONWARNINGS="ignore:octvox is using")
+    assert "interrupted" in done.stdout
+    assert "h5py" not in done.stderr
 
 
 def test_so_does_a_kill(tmp_path):
@@ -150,3 +171,10 @@ def test_a_replaced_file_keeps_its_links_and_permissions(tmp_path):
     octvox.save(link, grids["bounds"]())
     assert (link.is_symlink(), target.stat().st_mode & 0o777) == (True, 0o600)
     assert h5py.is_hdf5(target)
+
+
+def test_saving_leaves_the_signal_handlers_and_works_on_any_thread(stored):
+    grid, handler = grids["bounds"](), signal.getsignal(signal.SIGINT)
+    with ThreadPoolExecutor(1) as thread:
+        assert_same_grid(thread.submit(stored, grid).result(), stored(grid))
+    assert signal.getsignal(signal.SIGINT) is handler

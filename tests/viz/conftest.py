@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 
@@ -11,8 +12,10 @@ _SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 @pytest.fixture(scope="module")
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        (pytest.fail if os.environ.get("OCTVOX_REQUIRE_BROWSER") else pytest.skip)("needs Chromium")
+    if program is None or importlib.util.find_spec("playwright") is None:
+        (pytest.fail if os.environ.get("OCTVOX_REQUIRE_BROWSER") else pytest.skip)(
+            "needs Chromium and Playwright"
+        )
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

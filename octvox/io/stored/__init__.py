@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from octvox.io.atomic import replacing
 from octvox.io.stored import grids, trees
-from octvox.io.stored.container import read_record, write_records
+from octvox.io.stored.record import read_record
+from octvox.io.stored.writer import write_records
 from octvox.octrees import Octree
 from octvox.voxels import VoxelGrid
 
@@ -22,10 +23,9 @@ def save(path: str | os.PathLike[str], data: VoxelGrid | Octree | Iterable[Voxel
     name = os.fsdecode(path)
     if not name.lower().endswith(SUFFIXES):
         raise ValueError(f"the name must end in .h5 or .hdf5, not {name!r}; `write` takes others")
+    records = [trees.record_of(data)] if isinstance(data, Octree) else grids.records_of(data)
     with replacing(name) as file:
-        write_records(
-            file, [trees.record_of(data)] if isinstance(data, Octree) else grids.records_of(data)
-        )
+        write_records(file, records)
 
 
 def load(path: str | os.PathLike[str]) -> VoxelGrid | Octree:

@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from octvox.backends.arrays import on_host
 from octvox.io.feature_names import FEATURE_PREFIX, feature_name, member_name
+from octvox.io.hdf5 import opened, plain_dataset
+from octvox.version import __version__
 
+FORMAT = 1
 REALS = ("float32", "float64")
 
 
@@ -73,3 +76,16 @@ class Record(NamedTuple):
                     )
                 features[name] = values
         return features
+
+
+def read_record(path: str) -> Record:
+    with opened(path) as root:
+        if "octvox_format" not in root.attrs:
+            raise ValueError("it is not from octvox.save; for a cloud, use octvox.read")
+        record = Record(dict(root.attrs), {})
+        if (version := record.numbers("octvox_format", np.int64)) != FORMAT:
+            raise ValueError(f"it has format {version}, and octvox {__version__} reads {FORMAT}")
+        for name in root["/"]:  # Older h5py lists the file itself by name, not as written.
+            values = np.asarray(plain_dataset(root, name)[()])
+            record.arrays[name] = values.astype(values.dtype.newbyteorder("="), copy=False)
+    return record

@@ -1,45 +1,57 @@
-"""Records to HDF5 and back."""
+"""Records to HDF5.
 
+HDF5 crashes the process once a call to its file has failed. So a full disk and Ctrl-C are kept
+from it, and raised between its calls.
+"""
+
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from octvox.io.hdf5 import opened, plain_dataset
-from octvox.io.stored.record import Record
+from octvox.io.stored.record import FORMAT, Record
+from octvox.io.stored.signals import signals_held
 from octvox.version import __version__
 
-FORMAT = 1
-
 _CHUNK_BYTES = 1 << 20
+_FEWEST_ROWS = 256  # In a chunk. A grid's first part may be far smaller than the rest.
+_STEP_BYTES = 1 << 26  # Ctrl-C waits for one step.
 
 
 def write_records(file: BinaryIO, records: Iterable[Record]) -> None:
     """Their arrays end to end, with the attributes of the last."""
     import h5py
 
-    target = _Unfailing(file)
+    target, remaining = _Unfailing(file), iter(records)
+    attributes: dict[str, Any] = {"octvox_format": FORMAT, "octvox_version": __version__}
     # From 1.10 on, HDF5 has a checksum for each of its own structures.
-    with h5py.File(target, "w", libver=("v110", "v110"), track_order=True) as root:
-        for record in records:
+    options = {"libver": ("v110", "v110"), "track_order": True}
+    with signals_held() as gate, h5py.File(target, "w", **options) as root:
+        while record := gate.open_during(lambda: next(remaining, None)):
+            attributes |= record.attributes
             for name, values in record.arrays.items():
-                dataset = root[name] if name in root else _new_dataset(root, name, values)
-                held = len(dataset)
-                dataset.resize(held + len(values), axis=0)
-                if values.size:
-                    dataset[held:] = values
-                target.raise_if_failed()
-        versions = {"octvox_format": FORMAT, "octvox_version": __version__}
-        for name, value in (versions | record.attributes).items():
+                for rows in np.array_split(values, values.nbytes // _STEP_BYTES + 1):
+                    _append(root, name, rows)
+                    gate.open_during(target.raise_if_failed)
+        for name, value in attributes.items():
             # Strings of a fixed length lie under a checksum, and the others do not.
             root.attrs[name] = np.bytes_(value) if isinstance(value, str) else value
     target.raise_if_failed()
 
 
+def _append(root: Any, name: str, values: NDArray[Any]) -> None:
+    dataset = root[name] if name in root else _new_dataset(root, name, values)
+    held = len(dataset)
+    dataset.resize(held + len(values), axis=0)
+    if values.size:
+        dataset[held:] = values
+
+
 def _new_dataset(root: Any, name: str, first: NDArray[Any]) -> Any:
     row = [max(size, 1) for size in first.shape[1:]]
-    rows = min(_CHUNK_BYTES // (first.itemsize * int(np.prod(row))), len(first))
+    rows = min(_CHUNK_BYTES // (first.itemsize * math.prod(row)), max(len(first), _FEWEST_ROWS))
     return root.create_dataset(
         name,
         (0, *first.shape[1:]),
@@ -50,21 +62,8 @@ def _new_dataset(root: Any, name: str, first: NDArray[Any]) -> Any:
     )
 
 
-def read_record(path: str) -> Record:
-    with opened(path) as root:
-        if "octvox_format" not in root.attrs:
-            raise ValueError("it is not from octvox.save; for a cloud, use octvox.read")
-        record = Record(dict(root.attrs), {})
-        if (version := record.numbers("octvox_format", np.int64)) != FORMAT:
-            raise ValueError(f"it has format {version}, and octvox {__version__} reads {FORMAT}")
-        for name in root:
-            values = np.asarray(plain_dataset(root, name)[()])
-            record.arrays[name] = values.astype(values.dtype.newbyteorder("="), copy=False)
-    return record
-
-
 class _Unfailing:
-    """HDF5 crashes the process once a write has failed, so the error is kept from it."""
+    """A file that keeps its first error for later."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
