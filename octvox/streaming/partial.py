@@ -43,7 +43,7 @@ class Partial:
 
     lattice: Lattice
     coords: Array
-    columns: dict[Column, Array]  # Each (M, C).
+    columns: dict[Column, Array]  # Each (M, C). Gaps may be (M, 1), for all channels.
     votes: dict[tuple[str, int], Votes]  # By feature and channel.
 
     def __len__(self) -> int:
