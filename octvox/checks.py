@@ -2,6 +2,7 @@
 
 import math
 import operator
+import os
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,12 @@ def as_triple(value: Any, name: str) -> Triple:
     if not (math.isfinite(x) and math.isfinite(y) and math.isfinite(z)):
         raise ValueError(f"{name} must be finite, not {value!r}")
     return x, y, z
+
+
+def as_file_name(path: Any, wanted: str) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"{wanted}, not {type(path).__name__}")
+    return os.fsdecode(path)
 
 
 def squared(length: float, width: int) -> np.floating[Any]:

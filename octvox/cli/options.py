@@ -8,7 +8,7 @@ import numpy as np
 from octvox.backends.kernels import REDUCTIONS
 from octvox.io import PointCloud, read, to_cloud
 from octvox.meshes.features import face_features
-from octvox.voxels.features import attributes_to_reduce, check_attributes
+from octvox.voxels.attributes import attributes_to_reduce, check_attributes
 
 
 def add_files(parser: argparse.ArgumentParser, written: str, many: bool = False) -> None:

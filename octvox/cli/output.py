@@ -7,14 +7,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import octvox
-from octvox.io import stored, writing
+from octvox.io import writing
+from octvox.io.hdf5 import HDF5_SUFFIXES
 
 
 def check_output(path: str | None, inputs: Sequence[str], *, stores: bool = True) -> None:
     """Before the work, which may take hours."""
     if path is None:
         return
-    suffixes = [*stored.SUFFIXES * stores, *writing.SUFFIXES]
+    suffixes = [*HDF5_SUFFIXES * stores, *writing.SUFFIXES]
     if not path.lower().endswith(tuple(suffixes)):
         raise ValueError(f"the output's name must end in one of {', '.join(suffixes)}: {path!r}")
     if not os.path.isdir(os.path.dirname(path) or "."):
@@ -30,7 +31,7 @@ def refuse_an_input(path: str, inputs: Sequence[str]) -> None:
 
 
 def is_stored(path: str) -> bool:
-    return path.lower().endswith(stored.SUFFIXES)
+    return path.lower().endswith(HDF5_SUFFIXES)
 
 
 def is_archive(path: str) -> bool:
@@ -51,5 +52,5 @@ def write_cells(
     elif is_archive(path) and not options.as_points:
         writing.write_arrays(path, arrays, getattr(result, "leaves", result).features)
     else:
-        like = getattr(source, "las_header", None) if is_las(path) else None
+        like = getattr(source, "las_header", None)
         octvox.write(path, octvox.to_cloud(result) if options.as_points else result, like=like)

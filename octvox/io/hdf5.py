@@ -13,7 +13,8 @@ from octvox.io.cloud import PointCloud
 from octvox.io.named import Choice, Key, choose
 from octvox.io.pieces import Piece, split_rows
 
-_STORED_MARK = "octvox_format"
+HDF5_SUFFIXES = (".h5", ".hdf5")
+FORMAT_ATTRIBUTE = "octvox_format"  # Only a file from `save` has it.
 
 # A dataset may leave this much unwritten, to be filled in on reading.
 _UNWRITTEN_BYTES = 1 << 20
@@ -47,13 +48,13 @@ def plain_dataset(group: Any, name: str) -> Any:
 def is_stored(path: str) -> bool:
     """Whether the file is a grid or a tree from `save`."""
     with opened(path) as file:
-        return _STORED_MARK in file.attrs
+        return FORMAT_ATTRIBUTE in file.attrs
 
 
 def read_hdf5(path: str, key: Key = None) -> PointCloud | None:
     """None if the file `is_stored`. Opening is much of the cost of a small file."""
     with opened(path) as file:
-        if _STORED_MARK in file.attrs and key is None:
+        if FORMAT_ATTRIBUTE in file.attrs and key is None:
             return None
         choice = choose(_Members(file), key)
         return _read_rows(file, choice, 0, choice.rows)

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeAlias
 
+from octvox.checks import as_file_name
 from octvox.io.arrays import bin_pieces, npy_pieces
 from octvox.io.binvox import read_binvox
 from octvox.io.cloud import PointCloud
-from octvox.io.hdf5 import hdf5_pieces, is_stored, read_hdf5
+from octvox.io.hdf5 import HDF5_SUFFIXES, hdf5_pieces, is_stored, read_hdf5
 from octvox.io.las import las_pieces, read_las
 from octvox.io.named import Key
 from octvox.io.npz import read_npz
@@ -25,7 +26,6 @@ from octvox.io.table import read_table, table_pieces
 
 _Path: TypeAlias = str | os.PathLike[str]
 
-_HDF5 = (".h5", ".hdf5")
 _TABLES = (".asc", ".csv", ".pts", ".tsv", ".txt", ".xyz", ".xyzn", ".xyzrgb")
 
 # A format needs only one of the two: a whole file is one piece, and the other way round.
@@ -117,13 +117,11 @@ def holds_cells(path: _Path) -> bool:
 
 
 def _holds_cells(name: str, suffix: str) -> bool:
-    return suffix == ".binvox" or (suffix in _HDF5 and is_stored(name))
+    return suffix == ".binvox" or (suffix in HDF5_SUFFIXES and is_stored(name))
 
 
 def _name_of(path: _Path) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"read takes a file's path, not {type(path).__name__}")
-    return os.fsdecode(path)
+    return as_file_name(path, "read takes a file's path")
 
 
 def _format_of(name: str, key: Key) -> tuple[str, dict[str, Key]]:
@@ -135,7 +133,7 @@ def _format_of(name: str, key: Key) -> tuple[str, dict[str, Key]]:
         raise ValueError(f"the name must end in one of {', '.join(sorted(_READERS | _SPLITTERS))}")
     if is_empty:
         raise ValueError("the file is empty")
-    if key is not None and suffix not in (*_HDF5, ".npz"):
+    if key is not None and suffix not in (*HDF5_SUFFIXES, ".npz"):
         raise ValueError("key= is only for HDF5 and .npz files, which may hold many clouds")
     return suffix, {} if key is None else {"key": key}
 

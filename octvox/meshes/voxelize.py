@@ -68,7 +68,7 @@ def voxelize_mesh(
         lattice = widened_to_touch(placement.around_shapes(box, "vertices"), box)
 
         most, voxels = most_that_fit(_BYTES_A_TOUCH, mesh.vertices), None
-        shape = tuple(axis.cells for axis in lattice.axes)
+        shape = lattice.shape
         if max(shape) < _ESTIMATED_FROM or _fewest_touches(mesh, lattice.axes) <= most:
             voxels = kernels.voxelize_mesh(mesh, lattice.axes, bool(normals), wanted, most)
         if voxels is None:

@@ -14,7 +14,7 @@ from octvox.io.pieces import Piece
 from octvox.io.reading import pieces_of
 from octvox.streaming.recipe import Recipe
 from octvox.streaming.tally import Tally, tally_cloud
-from octvox.voxels.features import check_attributes
+from octvox.voxels.attributes import check_attributes
 from octvox.voxels.placement import box_around
 
 

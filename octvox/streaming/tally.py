@@ -18,8 +18,9 @@ from octvox.streaming.outline import Field, Outline
 from octvox.streaming.partial import COUNTS, NORMALS, POSITIONS, Column, Partial
 from octvox.streaming.recipe import Recipe
 from octvox.streaming.votes import count_votes
+from octvox.voxels.attributes import attributes_to_reduce
 from octvox.voxels.cells import group_points
-from octvox.voxels.features import Feature, attributes_to_reduce, check_features
+from octvox.voxels.features import Feature, check_features
 from octvox.voxels.request import check_summable
 
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from octvox.backends.arrays import on_host, unwrap
 from octvox.lidar import TracedGrid
 from octvox.voxels import VoxelGrid, voxelize
-from octvox.voxels.features import fitting_reduction
+from octvox.voxels.attributes import fitting_reduction
 
 # The last puts any grid in one cell.
 _FACTORS = sorted({round(1.2**power) for power in range(120)})

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from octvox.io.colours import white_of
 from octvox.viz.layers import Layer
-from octvox.voxels.features import fitting_reduction
+from octvox.voxels.attributes import fitting_reduction
 
 NO_VALUE = (176, 180, 188)
 _RAMP_STOPS = ["3b2a78", "2f5fb0", "1f9bb0", "4cc08a", "c4d655", "fbd94a"]

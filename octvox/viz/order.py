@@ -1,6 +1,5 @@
 """What was asked of one picture, and the making of it."""
 
-import io
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -74,9 +73,9 @@ class Order:
         return figures.panels_figure(self._scene(), self.title)
 
     def _png(self) -> bytes:
-        file = io.BytesIO()
-        self.figure().savefig(file, format="png", dpi="figure")
-        return file.getvalue()
+        from octvox.viz import figures
+
+        return figures.png_of(self.figure())
 
     def _gif(self) -> bytes:
         from octvox.viz import figures

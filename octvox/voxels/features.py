@@ -1,31 +1,15 @@
 """Per-point features: choosing their reductions, and shaping them for a kernel and back."""
 
 import math
-import warnings
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from octvox.backends.arrays import unwrap
 from octvox.backends.kernels import REDUCTIONS, Array, Backend
 from octvox.checks import as_numbers, check_rows, readable
 
 Reduce: TypeAlias = str | Mapping[str, str] | None
-
-# Integers that measure something, and labels that some programs store as floats.
-_MEASURES = {
-    "rgb",
-    "red",
-    "green",
-    "blue",
-    "alpha",
-    "intensity",
-    "nir",
-    "scanangle",
-    "scananglerank",
-}
-_LABELS = {"classification", "class", "label", "ring", "returnnumber", "numberofreturns"}
 
 
 class Feature(NamedTuple):
@@ -89,31 +73,6 @@ def check_reduce(reduce: Reduce, features: Collection[str]) -> dict[str, str]:
     if unknown := [name for name in reduce if name not in features]:
         raise ValueError(f"reduce names {unknown}, but the features are {list(features)}")
     return dict(reduce)
-
-
-def check_attributes(names: Iterable[str], attributes: Collection[str]) -> None:
-    if unknown := sorted(set(names) - set(attributes)):
-        raise ValueError(f"the attributes are {list(attributes)}, not {unknown}")
-
-
-def attributes_to_reduce(
-    attributes: Mapping[str, Any], reduce: Reduce = None
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """A file's attributes but for its text, and for each the chosen or fitting reduction."""
-    dtypes = {name: unwrap(values).dtype for name, values in attributes.items()}
-    if texts := [name for name, dtype in dtypes.items() if dtype.kind in "OSUT"]:
-        warnings.warn(f"left out {texts}, as text has no reduction", stacklevel=4)
-    features = {name: values for name, values in attributes.items() if name not in texts}
-    fitting = {name: fitting_reduction(name, dtypes[name]) for name in features}
-    return features, fitting | check_reduce(reduce, features)
-
-
-def fitting_reduction(name: str, dtype: np.dtype[Any]) -> str:
-    """The reduction that suits a file's attribute."""
-    # CloudCompare prefixes what it writes to PLY.
-    plain = name.lower().removeprefix("scalar_").replace("_", "")
-    is_measure = plain in _MEASURES or (dtype.kind == "f" and plain not in _LABELS)
-    return "mean" if is_measure else "mode"
 
 
 def _reduction(name: str, values: Array, chosen: str | None) -> str:

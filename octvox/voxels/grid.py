@@ -85,7 +85,7 @@ class VoxelGrid(ShownInNotebooks):
     @property
     def offset(self) -> Array:
         """int64 values such that `coords + offset` are world cells. Zeros off the world lattice."""
-        firsts = [axis.offset for axis in self._lattice.axes]
+        firsts = self._lattice.offset
         lasts = [axis.offset + max(axis.cells - 1, 0) for axis in self._lattice.axes]
         home = home_of(self.coords)
         with home.device():

@@ -72,6 +72,6 @@ def place(requests: list[Request], placement: Placement, backend: Backend) -> li
 
 
 def check_summable(lattice: Lattice) -> None:
-    for start, size, offset, _, _, cells in lattice.axes:
-        if abs(start + offset * size) + cells * size > _LARGEST_SUMMED:
+    for axis in lattice.axes:
+        if abs(axis.corner) + axis.cells * axis.size > _LARGEST_SUMMED:
             raise ValueError(f"centroids of coordinates beyond {_LARGEST_SUMMED} may overflow")

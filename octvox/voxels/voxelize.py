@@ -87,7 +87,7 @@ def voxelize_batch(
         jobs = [_job(*cloud, centroids, inverse, oriented) for cloud in placed]
         results = zip(placed, kernels.voxelize(jobs), strict=True)
         grids = [_grid(*cloud, voxels, home) for cloud, voxels in results]
-    return VoxelBatch(grids, [axis.cells for axis in placement.around().axes])
+    return VoxelBatch(grids, placement.around().shape)
 
 
 def _job(

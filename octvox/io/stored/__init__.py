@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterable
 
+from octvox.checks import as_file_name
 from octvox.io.atomic import replacing
+from octvox.io.hdf5 import HDF5_SUFFIXES
 from octvox.io.stored import grids, trees
 from octvox.io.stored.record import read_record
 from octvox.io.stored.writer import write_records
 from octvox.octrees import Octree
 from octvox.voxels import VoxelGrid
-
-SUFFIXES = (".h5", ".hdf5")
 
 
 def save(path: str | os.PathLike[str], data: VoxelGrid | Octree | Iterable[VoxelGrid]) -> None:
@@ -18,10 +18,8 @@ def save(path: str | os.PathLike[str], data: VoxelGrid | Octree | Iterable[Voxel
 
     The name ends in .h5 or .hdf5. If this fails, an earlier file of that name is left as it was.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"save takes a file's path first, not {type(path).__name__}")
-    name = os.fsdecode(path)
-    if not name.lower().endswith(SUFFIXES):
+    name = as_file_name(path, "save takes a file's path first")
+    if not name.lower().endswith(HDF5_SUFFIXES):
         raise ValueError(f"the name must end in .h5 or .hdf5, not {name!r}; `write` takes others")
     records = [trees.record_of(data)] if isinstance(data, Octree) else grids.records_of(data)
     with replacing(name) as file:
@@ -35,9 +33,7 @@ def load(path: str | os.PathLike[str]) -> VoxelGrid | Octree:
         OSError: The file cannot be opened.
         ValueError: It is damaged, or not from `save`. The message names it and the cause.
     """
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"load takes a file's path, not {type(path).__name__}")
-    name = os.fsdecode(path)
+    name = as_file_name(path, "load takes a file's path")
     open(name, "rb").close()  # For Python's own words about a missing file.
     try:
         record = read_record(name)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from octvox.backends.arrays import on_host
 from octvox.io.feature_names import FEATURE_PREFIX, feature_name, member_name
-from octvox.io.hdf5 import opened, plain_dataset
+from octvox.io.hdf5 import FORMAT_ATTRIBUTE, opened, plain_dataset
 from octvox.version import __version__
 
 FORMAT = 1
@@ -80,10 +80,10 @@ class Record(NamedTuple):
 
 def read_record(path: str) -> Record:
     with opened(path) as root:
-        if "octvox_format" not in root.attrs:
+        if FORMAT_ATTRIBUTE not in root.attrs:
             raise ValueError("it is not from octvox.save; for a cloud, use octvox.read")
         record = Record(dict(root.attrs), {})
-        if (version := record.numbers("octvox_format", np.int64)) != FORMAT:
+        if (version := record.numbers(FORMAT_ATTRIBUTE, np.int64)) != FORMAT:
             raise ValueError(f"it has format {version}, and octvox {__version__} reads {FORMAT}")
         for name in root["/"]:  # Older h5py lists the file itself by name, not as written.
             values = np.asarray(plain_dataset(root, name)[()])

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.io.hdf5 import FORMAT_ATTRIBUTE
 from octvox.io.stored.record import FORMAT, Record
 from octvox.io.stored.signals import signals_held
 from octvox.version import __version__
@@ -25,7 +26,7 @@ def write_records(file: BinaryIO, records: Iterable[Record]) -> None:
     import h5py
 
     target, remaining = _Unfailing(file), iter(records)
-    attributes: dict[str, Any] = {"octvox_format": FORMAT, "octvox_version": __version__}
+    attributes: dict[str, Any] = {FORMAT_ATTRIBUTE: FORMAT, "octvox_version": __version__}
     # From 1.10 on, HDF5 has a checksum for each of its own structures.
     options = {"libver": ("v110", "v110"), "track_order": True}
     with signals_held() as gate, h5py.File(target, "w", **options) as root:

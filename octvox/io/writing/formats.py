@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, BinaryIO
 
+from octvox.checks import as_file_name
 from octvox.io.atomic import replacing
 from octvox.io.cloud import PointCloud
 from octvox.io.writing import meshes
@@ -45,9 +46,7 @@ SUFFIXES = tuple(_WRITERS)
 
 def check_suffix(path: str | os.PathLike[str]) -> str:
     """The suffix in lower case, or a ValueError if `write` has no such format."""
-    if not isinstance(path, str | os.PathLike):
-        raise ValueError(f"write takes a file's path first, not {type(path).__name__}")
-    name = os.fsdecode(path)
+    name = as_file_name(path, "write takes a file's path first")
     suffix = os.path.splitext(name)[1].lower()
     if suffix not in SUFFIXES:
         raise ValueError(f"cannot write {name}: the name must end in one of {', '.join(SUFFIXES)}")

@@ -9,6 +9,7 @@ except ImportError as error:
 
 from octvox.viz.figures.histogram import histogram_figure
 from octvox.viz.figures.panels import panels_figure
+from octvox.viz.figures.sheet import png_of
 from octvox.viz.figures.slices import slices_figure, slices_gif
 
-__all__ = ["histogram_figure", "panels_figure", "slices_figure", "slices_gif"]
+__all__ = ["histogram_figure", "panels_figure", "png_of", "slices_figure", "slices_gif"]

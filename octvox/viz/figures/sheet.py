@@ -27,9 +27,13 @@ class Picture(Figure):
     """Shows in Jupyter without pyplot."""
 
     def _repr_png_(self) -> bytes:
-        file = io.BytesIO()
-        self.savefig(file, format="png", dpi="figure")
-        return file.getvalue()
+        return png_of(self)
+
+
+def png_of(figure: Figure) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi="figure")
+    return file.getvalue()
 
 
 class Sheet:
