@@ -75,7 +75,7 @@ def test_only_figures_need_matplotlib(tmp_path):
         octvox.viz.view([[0, 0, 0]], {str(tmp_path / "a.png")!r})
     """
     last_line = run_python(code, check=False).stderr.splitlines()[-1]
-    assert re.fullmatch(r"ImportError: .*octvox\[viz\].*", last_line)
+    assert re.fullmatch(r"ImportError: .*; install octvox's viz extra", last_line)
     assert [path.name for path in tmp_path.iterdir()] == ["a.html"]
 
 

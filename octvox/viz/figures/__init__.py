@@ -4,7 +4,7 @@ try:
     import matplotlib  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        f"figures, PNG and GIF need matplotlib ({error}): pip install 'octvox[viz]'"
+        f"figures, PNG and GIF need matplotlib ({error}); install octvox's viz extra"
     ) from error
 
 from octvox.viz.figures.histogram import histogram_figure
