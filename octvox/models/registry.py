@@ -1,0 +1,20 @@
+"""The models by name. Each is imported when it is asked for."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from octvox.models.model import Model
+
+# name -> module:class, under octvox.models
+MODELS = {
+    "voxnet": "voxnet:VoxNet",
+}
+
+
+def model_type(name: str) -> "type[Model]":
+    if name not in MODELS:
+        raise ValueError(f"there is no model {name!r}; choose from {', '.join(MODELS)}")
+    module, _, attribute = MODELS[name].partition(":")
+    found: type[Model] = getattr(importlib.import_module(f"octvox.models.{module}"), attribute)
+    return found
