@@ -1,10 +1,12 @@
 """NumPy's .npz: a zip of named arrays."""
 
+import contextlib
 import errno
 import os
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from numpy.lib import format as npy
@@ -22,6 +24,21 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, RuntimeError,
 
 
 def read_npz(path: str, key: Key = None) -> PointCloud:
+    with _opened(path) as (archive, headers):
+        choice = choose(headers, key)
+        arrays = {name: _load(archive, name, choice.item) for name in choice.names}
+    return assemble(choice, arrays)
+
+
+def read_arrays(path: str, names: Iterable[str]) -> dict[str, NDArray[Any]]:
+    """Those of the arrays that the archive has, but for any that are pickled."""
+    with _opened(path) as (archive, headers):
+        plain = [name for name in names if name in headers and not headers[name].dtype.hasobject]
+        return {name: _load(archive, name, ()) for name in plain}
+
+
+@contextlib.contextmanager
+def _opened(path: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, ArrayHeader]]]:
     try:
         with zipfile.ZipFile(path) as archive:
             size = os.path.getsize(path)
@@ -30,13 +47,11 @@ def read_npz(path: str, key: Key = None) -> PointCloud:
                 for entry in archive.infolist()
                 if entry.filename.endswith(".npy")
             }
-            choice = choose(headers, key)
-            arrays = {name: _load(archive, name, choice.item) for name in choice.names}
+            yield archive, headers
     except (*_DAMAGE, OSError) as error:
         if isinstance(error, OSError) and error.errno != errno.EINVAL:  # A seek out of the file.
             raise
         raise ValueError(f"it is cut short, damaged or no zip archive ({error})") from error
-    return assemble(choice, arrays)
 
 
 def _checked_header(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, size: int) -> ArrayHeader:

@@ -52,6 +52,7 @@ _SPLITTERS: dict[str, Callable[..., list[Piece]]] = {
     ".ply": ply_pieces,
     **dict.fromkeys(_TABLES, table_pieces),
 }
+SUFFIXES = tuple(sorted(_READERS | _SPLITTERS))
 
 
 def read(path: _Path, *, key: Key = None) -> PointCloud | Any:
@@ -129,8 +130,8 @@ def _format_of(name: str, key: Key) -> tuple[str, dict[str, Key]]:
     with open(name, "rb") as file:
         is_empty = not file.read(1)
     suffix = os.path.splitext(name)[1].lower()
-    if suffix not in _READERS and suffix not in _SPLITTERS:
-        raise ValueError(f"the name must end in one of {', '.join(sorted(_READERS | _SPLITTERS))}")
+    if suffix not in SUFFIXES:
+        raise ValueError(f"the name must end in one of {', '.join(SUFFIXES)}")
     if is_empty:
         raise ValueError("the file is empty")
     if key is not None and suffix not in (*HDF5_SUFFIXES, ".npz"):
