@@ -13,10 +13,12 @@ from octvox.datasets.class_folders import load_class_folders
 from octvox.datasets.dataset import Dataset, Split
 from octvox.datasets.folders import subfolders
 from octvox.datasets.lidar_objects import load_lidar_objects
+from octvox.datasets.mnist.loader import load_mnist
 
 # What a layout looks like, and its loader, which gives None for a folder that is something else.
 # They are tried in order, so the most general is last.
 LAYOUTS: dict[str, Callable[[Path], Dataset | None]] = {
+    "3D MNIST's .h5 files or MNIST's IDX files": load_mnist,
     "the chairs' .npz files": load_chairs,
     "the LiDAR objects 000 to 499": load_lidar_objects,
     "a folder of clouds or meshes for each of two or more classes": load_class_folders,

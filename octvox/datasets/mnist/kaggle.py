@@ -35,6 +35,8 @@ class Vectors(NamedTuple):
 def read_clouds(path: str | os.PathLike[str]) -> Iterator[Digit]:
     """The digits of a `*_point_clouds.h5` in order, one at a time: together they take gigabytes."""
     with _reading(path) as file:
+        if not len(file):
+            raise ValueError("it holds no digits")
         for number in range(len(file)):
             points, normals, image = (
                 plain_dataset(file, f"{number}/{name}")[()] for name in ("points", "normals", "img")
@@ -42,6 +44,8 @@ def read_clouds(path: str | os.PathLike[str]) -> Iterator[Digit]:
             if points.shape[1:] != (3,) or normals.shape != points.shape:
                 shapes = f"{points.shape} and {normals.shape}"
                 raise ValueError(f"digit {number} needs (N, 3) points and normals, not {shapes}")
+            if not len(points) or not np.isfinite(points).all():
+                raise ValueError(f"digit {number} needs points, all of them finite")
             label = np.asarray(file[str(number)].attrs.get("label"))
             if label.size != 1 or not _are_labels(label):
                 raise ValueError(f"digit {number} has no label from 0 to 9")

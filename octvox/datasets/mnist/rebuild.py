@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.checks import as_count
-from octvox.datasets.mnist.clouds import SIDE, image_to_cloud, to_vector, turned_twin
+from octvox.datasets.mnist.clouds import image_to_cloud, to_vector, turned_twin
 from octvox.datasets.mnist.idx import read_digits
 from octvox.datasets.mnist.kaggle import (
     CLOUDS_FILES,
     VECTORS_FILE,
     Digit,
     Vectors,
+    read_clouds,
     write_clouds,
     write_vectors,
 )
+from octvox.io.cloud import PointCloud
 from octvox.progress import progress_bar
 
 _Images = tuple[NDArray[np.uint8], NDArray[np.uint8]]
@@ -35,16 +37,13 @@ def rebuild_vectors(
 ) -> Vectors:
     """Two rows for each of the first images in a folder of IDX files: upright, then its twin."""
     seed, splits = as_count(seed, "seed"), _first_images(source, train, test)
-    arrays: list[NDArray[Any]] = []
     with progress_bar("Making vectors", sum(len(labels) for _, labels in splits), progress) as tick:
-        for split, (images, labels) in enumerate(splits):
-            rows = np.empty((len(images), 2, SIDE**3), np.float32)
-            for number, (cloud, _, _) in enumerate(_digits(images, labels, tick)):
-                # Seeded by digit, so that a smaller set is the start of a larger one.
-                rng = np.random.default_rng([seed, split, number])
-                rows[number] = to_vector(cloud.points), to_vector(turned_twin(cloud, rng).points)
-            arrays += [rows.reshape(-1, SIDE**3), labels.repeat(2).astype(np.int64)]
-    return Vectors(*arrays)
+        return _vectors((_digits(images, labels, tick) for images, labels in splits), seed)
+
+
+def vectors_of_files(paths: Iterable[Path]) -> Vectors:
+    """The same rows, from the files of training and of test clouds."""
+    return _vectors(map(read_clouds, paths), seed=0)
 
 
 def generate(
@@ -69,9 +68,8 @@ def generate(
         overwrite: Replace files that are already there.
         progress: Show a progress bar.
     """
-    paths = [
-        Path(output, name) for name in [VECTORS_FILE, *(CLOUDS_FILES.values() if clouds else ())]
-    ]
+    names = [VECTORS_FILE, *CLOUDS_FILES.values()] if clouds else [VECTORS_FILE]
+    paths = [Path(output, name) for name in names]
     for path in paths:
         if path.exists() and not overwrite:
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
@@ -103,3 +101,17 @@ def _digits(
     for image, label in zip(images, labels, strict=True):
         yield Digit(image_to_cloud(image), np.pad(image, 1), int(label))
         tick(1)
+
+
+def _vectors(splits: Iterable[Iterable[Digit]], seed: int) -> Vectors:
+    arrays: list[NDArray[Any]] = []
+    for split, digits in enumerate(splits):
+        rows, labels = [], []
+        for number, (cloud, _, label) in enumerate(digits):
+            # Seeded by digit, so that a smaller set is the start of a larger one.
+            rng = np.random.default_rng([seed, split, number])
+            twin = turned_twin(PointCloud(cloud.points), rng)
+            rows += [to_vector(cloud.points), to_vector(twin.points)]
+            labels += [label, label]
+        arrays += [np.array(rows), np.array(labels, np.int64)]
+    return Vectors(*arrays)
