@@ -37,11 +37,8 @@ def load_class_folders(root: Path) -> Dataset | None:
     test = splits["test"] or splits.pop("validation", {})
     classes = [spellings[name] for name in sorted(spellings)]
     train = {name: splits["train"][name] + splits["validation"][name] for name in classes}
-    unused += [
-        folder
-        for folder in subfolders(root)
-        if folder.name.casefold() not in spellings | _SPLITS and not subfolders(folder)
-    ]
+    known = spellings | _SPLITS
+    unused += [folder for folder in subfolders(root) if folder.name.casefold() not in known]
     if unused:
         names = ", ".join(str(folder.relative_to(root)) for folder in unused[:5])
         warnings.warn(f"left out {len(unused):,} of the folders in {root}: {names}", stacklevel=3)
