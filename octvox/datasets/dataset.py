@@ -63,14 +63,17 @@ class Split:
     def __repr__(self) -> str:
         return f"<Split of {len(self):,} items>"
 
-    def truth(self, row: int) -> NDArray[np.int64]:
-        """An item's labels: (1,) for its class, or (P,) for those of its points."""
+    def truth(self, row: int, item: Item | None = None) -> NDArray[np.int64]:
+        """An item's labels: (1,) for its class, or (P,) for those of its points.
+
+        Giving the item saves loading it again. A row that is not finite is unlabelled.
+        """
         if self.labels is not None:
             return self.labels[[row]].astype(np.int64)
-        item = self.items[row]
+        item = self.items[row] if item is None else item
         if not isinstance(item, PointCloud) or LABEL not in item.features:
             raise ValueError(f"{self.names[row]} has no class, and no feature {LABEL!r}")
-        return _as_labels(item.features[LABEL])
+        return np.where(np.isfinite(item.points).all(1), _as_labels(item.features[LABEL]), -1)
 
     def take(self, rows: ArrayLike) -> "Split":
         """Those items, in that order, without loading them."""

@@ -6,7 +6,7 @@ import os
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from numpy.lib import format as npy
@@ -30,11 +30,10 @@ def read_npz(path: str, key: Key = None) -> PointCloud:
     return assemble(choice, arrays)
 
 
-def read_arrays(path: str, names: Iterable[str]) -> dict[str, NDArray[Any]]:
-    """Those of the arrays that the archive has, but for any that are pickled."""
+def read_arrays(path: str) -> dict[str, NDArray[Any]]:
+    """Every array in the file, by name."""
     with _opened(path) as (archive, headers):
-        plain = [name for name in names if name in headers and not headers[name].dtype.hasobject]
-        return {name: _load(archive, name, ()) for name in plain}
+        return {name: _load(archive, name, ()) for name in headers}
 
 
 @contextlib.contextmanager

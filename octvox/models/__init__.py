@@ -8,6 +8,22 @@ except ImportError as error:
         f"models need JAX, Optax and Equinox ({error}); install octvox's models extra"
     ) from error
 
+from octvox.models.checkpoint import load
+from octvox.models.evaluation import evaluate
+from octvox.models.figures import Evaluation
+from octvox.models.prediction import Prediction, predict
 from octvox.models.registry import MODELS
+from octvox.models.trained import Epoch, Trained
+from octvox.models.training import train
 
-__all__ = ["MODELS"]
+__all__ = [
+    "MODELS",
+    "Epoch",
+    "Evaluation",
+    "Prediction",
+    "Trained",
+    "evaluate",
+    "load",
+    "predict",
+    "train",
+]
