@@ -10,7 +10,7 @@ import numpy as np
 from octvox.checks import as_file_name
 from octvox.datasets.chairs import load_chairs
 from octvox.datasets.class_folders import load_class_folders
-from octvox.datasets.dataset import Dataset, Split
+from octvox.datasets.dataset import Dataset, Lazy, Split
 from octvox.datasets.folders import subfolders
 from octvox.datasets.lidar_objects import load_lidar_objects
 from octvox.datasets.mnist.loader import load_mnist
@@ -72,3 +72,12 @@ def with_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
         return replace(split.take(np.flatnonzero(labels >= 0)), labels=labels[labels >= 0])
 
     return Dataset(data.name, names, chosen(data.train), chosen(data.test))
+
+
+def all_for_test(data: Dataset) -> Dataset:
+    """With the training items in the test split too, for a model that learned from other data."""
+    splits = data.train, data.test
+    places = [(split, row) for split in splits for row in range(len(split))]
+    labels = None if data.per_point else np.concatenate([split.labels for split in splits])
+    items = Lazy(lambda place: place[0].items[place[1]], places)
+    return replace(data, test=Split(items, labels, [*data.train.names, *data.test.names]))

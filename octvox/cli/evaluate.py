@@ -1,0 +1,56 @@
+"""Score a trained model, and write a report with pictures of its mistakes."""
+
+import argparse
+import time
+
+from octvox.cli import runs
+from octvox.cli.summary import print_summary
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("checkpoint", nargs="?", help=runs.CHECKPOINT_HELP)
+    runs.add_data_options(parser)
+    add(
+        "--split",
+        choices=["test", "validation", "train", "all"],
+        default="test",
+        help="all is for a folder that the model has never seen; default: %(default)s",
+    )
+    add("--views", type=int, metavar="N", help="how many views vote; default: the model's own")
+    report = parser.add_mutually_exclusive_group().add_argument
+    report(
+        "-o",
+        "--output",
+        "--report",
+        metavar="PAGE",
+        help="a .html, which gets a .json beside it, or a folder; default: beside the checkpoint",
+    )
+    report("--no-report", action="store_true", help="only print the figures")
+
+
+def run(options: argparse.Namespace) -> None:
+    path = runs.existing_checkpoint(options.checkpoint)
+    page = None if options.no_report else runs.report_path(options.output, path, options.split)
+
+    from octvox import models
+    from octvox.datasets.loading import all_for_test
+    from octvox.models.report import summaries, write_report
+
+    started, trained, split = time.perf_counter(), models.load(path), options.split
+    if trained.data is not None and options.data is None:
+        raise ValueError(f"{path} learned {trained.data}; name the folder to score with --data")
+    data = runs.data_of(options, trained.classes) or trained.model.builtin_data()
+    if split == "all":
+        data, split = all_for_test(data), "test"
+    result = models.evaluate(trained, data, split=split, views=options.views, progress=True)
+    seconds = round(time.perf_counter() - started, 2)
+
+    about = {"data": data.name, "views": options.views or trained.model.views}
+    if page is not None:
+        write_report(page, trained, result, split=options.split, **about)
+    summary = {"checkpoint": path, "model": trained.name, **about}
+    summary |= summaries.of_split(options.split, result)
+    summary |= {"device": summaries.device_of(trained), "seconds": seconds}
+    summary["report"] = page and str(page)
+    print_summary(summary if options.json else summaries.rounded(summary), options.json)
