@@ -9,6 +9,17 @@ if TYPE_CHECKING:
 # name -> module:class, under octvox.models
 MODELS = {
     "voxnet": "voxnet:VoxNet",
+    "slicenet": "mnist.slicenet:SliceNet",
+    "cnn2d": "mnist.study:CNN2D",
+    "cnn3d": "mnist.study:CNN3D",
+    "logistic": "mnist.baselines:Logistic",
+    "tree": "mnist.baselines:Tree",
+    "svm": "mnist.baselines:LinearSVM",
+    "knn": "mnist.baselines:Neighbours",
+    "forest": "mnist.baselines:Forest",
+    "octnet": "octnet:OctNet",
+    "octnet-unet": "octnet:OctUNet",
+    "ocnn": "ocnn:OCNN",
 }
 
 
