@@ -13,8 +13,10 @@ from octvox.models.evaluation import evaluate
 from octvox.models.figures import Evaluation
 from octvox.models.prediction import Prediction, predict
 from octvox.models.registry import MODELS
+from octvox.models.scenes import label_scene
 from octvox.models.trained import Epoch, Trained
 from octvox.models.training import train
+from octvox.models.voxnet.search import search_voxnet
 
 __all__ = [
     "MODELS",
@@ -23,7 +25,9 @@ __all__ = [
     "Prediction",
     "Trained",
     "evaluate",
+    "label_scene",
     "load",
     "predict",
+    "search_voxnet",
     "train",
 ]

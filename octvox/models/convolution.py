@@ -1,16 +1,23 @@
-"""Dense convolution, by the way that is quickest on each platform."""
+"""Dense convolution, by the way that is quickest on each platform.
 
-import itertools
+On a GPU that is XLA's own. On a CPU, XLA's is quick only in 2D and with padding: elsewhere the
+other two ways take a third to a tenth of its time.
+"""
+
+import math
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
+from numpy.lib.stride_tricks import sliding_window_view
 
 
 def convolve(x: Array, weight: Array, stride: int, margin: int) -> Array:
     """(B, *space, I) with (*kernel, I, O), after adding `margin` zeros on every side."""
-    way = by_patches if jax.default_backend() == "cpu" else by_xla
-    return way(x, weight, stride, margin)
+    if jax.default_backend() != "cpu" or x.ndim != 5:
+        return by_xla(x, weight, stride, margin)
+    return (by_planes if margin else by_patches)(x, weight, stride, margin)
 
 
 def by_xla(x: Array, weight: Array, stride: int, margin: int) -> Array:
@@ -20,16 +27,25 @@ def by_xla(x: Array, weight: Array, stride: int, margin: int) -> Array:
     return jax.lax.conv_general_dilated(x, weight, strides, margins, dimension_numbers=layout)
 
 
+def by_planes(x: Array, weight: Array, stride: int, margin: int) -> Array:
+    """3D as 2D: each plane of the result is an image, whose channels are the planes it reads."""
+    x = jnp.pad(x, [(0, 0), (margin, margin), (0, 0), (0, 0), (0, 0)])
+    span = x.shape[1] - len(weight) + 1
+    stacked = jnp.concatenate([x[:, o : o + span : stride] for o in range(len(weight))], -1)
+    images = stacked.reshape(-1, *stacked.shape[2:])  # (B * X, Y, Z, k * I)
+    y = by_xla(images, jnp.concatenate(list(weight), -2), stride, margin)
+    return y.reshape(len(x), -1, *y.shape[1:])
+
+
 def by_patches(x: Array, weight: Array, stride: int, margin: int) -> Array:
-    kernel = weight.shape[:-2]
+    """A gather and a matmul for each sample, whose patches stay in the cache."""
+    x = jnp.pad(x, [(0, 0), *[(margin, margin)] * 3, (0, 0)])
+    cells = np.arange(math.prod(x.shape[1:4]), dtype=np.int32).reshape(x.shape[1:4])
+    windows = sliding_window_view(cells, weight.shape[:3])[::stride, ::stride, ::stride]
 
     def one(sample: Array) -> Array:
-        sample = jnp.pad(sample, [(margin, margin)] * len(kernel) + [(0, 0)])
-        spans = [side - k + 1 for side, k in zip(sample.shape, kernel, strict=False)]
-        shifted = [
-            sample[tuple(slice(o, o + span, stride) for o, span in zip(offset, spans, strict=True))]
-            for offset in itertools.product(*map(range, kernel))
-        ]
-        return jnp.concatenate(shifted, -1) @ weight.reshape(-1, weight.shape[-1])
+        patches = sample.reshape(cells.size, -1).at[windows.ravel()].get(mode="promise_in_bounds")
+        return patches.reshape(*windows.shape[:3], -1) @ weight.reshape(-1, weight.shape[-1])
 
-    return jnp.asarray(jax.lax.map(one, x))
+    # Gathering again for the gradient is quicker than keeping every sample's patches.
+    return jnp.asarray(jax.lax.map(jax.checkpoint(one), x))

@@ -61,6 +61,11 @@ class Model(ABC):
     def __post_init__(self) -> None:
         as_count(self.views, "views", least=1)
 
+    @property
+    def window(self) -> float | None:
+        """The side of the cube that it sees, in the data's units, if it does not scale to fit."""
+        return None
+
     def builtin_data(self) -> Dataset:
         """What it learns when given no data. The same on every call."""
         return datasets.generated_parts() if self.segments else datasets.generated_shapes()

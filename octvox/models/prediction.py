@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from octvox import Octree, VoxelGrid
 from octvox.backends.arrays import to_host
 from octvox.checks import as_numbers
-from octvox.datasets.dataset import Item
-from octvox.io import PointCloud, read, to_cloud
+from octvox.datasets import Item, read_item
+from octvox.io import PointCloud, cube_mesh
 from octvox.models.checkpoint import FilePath, as_trained
 from octvox.models.evaluation import probabilities
 from octvox.models.feeding import prepare
@@ -66,12 +66,12 @@ def predict(model: Trained | FilePath, source: Any, *, views: int | None = None)
 
 
 def as_item(source: Any) -> Item:
-    """A voxel grid or an octree stands for the centres of its cells."""
+    """As a loader would give it: a voxel grid or an octree becomes the mesh of its cubes."""
     if isinstance(source, str | os.PathLike):
-        source = read(source)
+        return read_item(source)
     if isinstance(source, PointCloud):
         return source
     if isinstance(source, VoxelGrid | Octree):
-        return to_cloud(source)
+        return cube_mesh(source)
     array = to_host(as_numbers(source, "the input"))
     return PointCloud(array) if array.ndim == 2 and array.shape[1] == 3 else array

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 # name -> module:class, under octvox.models
 MODELS = {
     "voxnet": "voxnet:VoxNet",
+    "resnet3d": "resnet3d:ResNet3D",
     "slicenet": "mnist.slicenet:SliceNet",
     "cnn2d": "mnist.study:CNN2D",
     "cnn3d": "mnist.study:CNN3D",
