@@ -7,7 +7,19 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from octvox.cli import demo, evaluate, info, octree, sample, train, view, voxelize
+from octvox.cli import (
+    demo,
+    evaluate,
+    info,
+    mnist,
+    octree,
+    predict,
+    sample,
+    search,
+    train,
+    view,
+    voxelize,
+)
 from octvox.cli.summary import printable
 from octvox.version import __version__
 
@@ -22,7 +34,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="octvox", description=description)
     parser.add_argument("--version", action="version", version=f"octvox {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for module in (info, demo, voxelize, octree, sample, view, train, evaluate):
+    for module in (
+        info,
+        demo,
+        voxelize,
+        octree,
+        sample,
+        view,
+        train,
+        evaluate,
+        predict,
+        search,
+        mnist,
+    ):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

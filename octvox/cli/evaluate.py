@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from typing import Any
 
 from octvox.cli import runs
 from octvox.cli.summary import print_summary
@@ -46,7 +47,7 @@ def run(options: argparse.Namespace) -> None:
     result = models.evaluate(trained, data, split=split, views=options.views, progress=True)
     seconds = round(time.perf_counter() - started, 2)
 
-    about = {"data": data.name, "views": options.views or trained.model.views}
+    about: dict[str, Any] = {"data": data.name, "views": options.views or trained.model.views}
     if page is not None:
         write_report(page, trained, result, split=options.split, **about)
     summary = {"checkpoint": path, "model": trained.name, **about}

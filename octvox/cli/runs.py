@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 RUNS = "runs"
 CHECKPOINT_HELP = f"a checkpoint, or a folder for its newest; default: {RUNS}/"
+OUTPUT_HELP = f"a new checkpoint, or a folder/ for it; default: {RUNS}/MODEL-N.npz"
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +43,7 @@ def data_of(options: argparse.Namespace, learned: Sequence[str] = ()) -> "Datase
 @contextlib.contextmanager
 def new_checkpoint(output: str | None, model: str) -> Iterator[str]:
     """That file, or in that folder the next of voxnet-1.npz, voxnet-2.npz and so on."""
-    if output is not None and not _is_folder(output):
+    if output is not None and not is_folder(output):
         yield output
         return
     folder = Path(output or RUNS)
@@ -65,7 +66,7 @@ def new_checkpoint(output: str | None, model: str) -> Iterator[str]:
 
 def existing_checkpoint(given: str | None, model: str | None = None) -> str:
     """That file, or the newest in that folder. With a model, only its numbered runs count."""
-    if given is not None and not _is_folder(given):
+    if given is not None and not is_folder(given):
         return given
     folder = Path(given or RUNS)
     found = folder.glob("[!.]*.npz") if model is None else _numbered(folder, model).values()
@@ -79,7 +80,7 @@ def report_path(given: str | None, checkpoint: str, split: str) -> Path:
     """That page, or a new one in that folder or beside the checkpoint."""
     if given and given.lower().endswith((".html", ".htm")):
         return Path(given)
-    if given and Path(given).suffix and not _is_folder(given):
+    if given and Path(given).suffix and not is_folder(given):
         raise ValueError(f"a report is a page that ends in .html, or a folder, not {given!r}")
     folder = Path(given) if given else Path(checkpoint).parent
     stem = f"{Path(checkpoint).name.removesuffix('.npz')}-{split}"
@@ -87,7 +88,7 @@ def report_path(given: str | None, checkpoint: str, split: str) -> Path:
     return next(page for page in pages if not (page.exists() or page.with_suffix(".json").exists()))
 
 
-def _is_folder(name: str) -> bool:
+def is_folder(name: str) -> bool:
     return name.endswith(("/", os.sep)) or os.path.isdir(name)
 
 

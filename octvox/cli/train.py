@@ -17,12 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("model", help="such as voxnet, octnet, ocnn or cnn3d; any other name lists them all")
     runs.add_data_options(parser)
     add_settings(parser)
-    add(
-        "-o",
-        "--output",
-        metavar="OUT",
-        help=f"a new checkpoint, or a folder for it; default: {runs.RUNS}/MODEL-N.npz",
-    )
+    add("-o", "--output", metavar="OUT", help=runs.OUTPUT_HELP)
     add("--resume", action="store_true", help="go on with OUT, or with the model's newest run")
     add("--no-test", action="store_true", help="leave the test split unread")
     add(

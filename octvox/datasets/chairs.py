@@ -30,7 +30,7 @@ def load_chairs(folder: Path) -> Dataset | None:
 
 def _split(file: Path) -> Split:
     try:
-        arrays = read_arrays(str(file), ["pcs", "part_masks", "model_names"])
+        arrays = read_arrays(str(file))
         if missing := {"pcs", "part_masks"} - set(arrays):
             raise ValueError(f"it has no plain array named {min(missing)}")
         points, parts = arrays["pcs"], arrays["part_masks"]

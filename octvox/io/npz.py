@@ -31,9 +31,10 @@ def read_npz(path: str, key: Key = None) -> PointCloud:
 
 
 def read_arrays(path: str) -> dict[str, NDArray[Any]]:
-    """Every array in the file, by name."""
+    """Every array in the file by name, but for any that are pickled."""
     with _opened(path) as (archive, headers):
-        return {name: _load(archive, name, ()) for name in headers}
+        plain = [name for name, header in headers.items() if not header.dtype.hasobject]
+        return {name: _load(archive, name, ()) for name in plain}
 
 
 @contextlib.contextmanager

@@ -30,11 +30,12 @@ def wrong_items(result: Evaluation) -> str:
     names, figures = [*result.classes, "nothing"], []
     for item in items:
         truth, answer = text(names[result.truth[item]]), text(names[result.predicted[item]])
-        caption = f"<b>{truth}</b> taken for <b>{answer}</b> ({result.confidence[item]:.0%})"
+        caption = f"<b>{truth}</b> taken for <b>{answer}</b>"
+        caption += f"<small>confidence {result.confidence[item]:.0%}</small>"
         picture = item_picture(result.split.items[item])
         figures.append(_figure({truth: picture}, caption, result.split.names[item]))
     wrong = np.count_nonzero(result.predicted != result.truth)
-    note = f"{len(items)} of {wrong:,}: the most confident of each class first."
+    note = f"Showing {len(items)} of {wrong:,}, the most confident of each class first."
     return section("Mistakes", note, _gallery(figures))
 
 

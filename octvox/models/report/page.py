@@ -11,7 +11,7 @@ from octvox.models.report.curves import curves_png
 from octvox.models.report.markup import percent, section, text
 from octvox.models.report.mistakes import worst_segmentations, wrong_items
 from octvox.models.report.pictures import as_address
-from octvox.models.report.summaries import rounded
+from octvox.models.report.summaries import as_typed
 from octvox.models.report.tables import class_table, confusion_table
 from octvox.viz.words import counted
 
@@ -59,7 +59,7 @@ def _run(run: dict[str, Any]) -> str:
     if run["epochs"]:
         note += f" It has {run['parameters']:,} parameters, from epoch {run['best_epoch']}"
         note += f" of {run['epochs']}."
-    return section("The run", note, f"<code>{html.escape(rounded(run)['settings'])}</code>")
+    return section("The run", note, f"<code>{html.escape(as_typed(run['settings']))}</code>")
 
 
 def _source(name: str) -> str:

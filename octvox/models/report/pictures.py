@@ -21,7 +21,8 @@ from octvox.viz.subject import Subject
 from octvox.voxels import VoxelGrid
 
 _SIDE = 220
-_MOST_POINTS = 40_000
+_MOST_POINTS = 80_000
+_SPARSE = 10_000
 # Chairs and 3D MNIST's digits face +x.
 _AZIMUTH, _ELEVATION = -35.0, 25.0
 
@@ -61,7 +62,7 @@ def _scale(classes: int) -> Scale:
 def _points_layer(cloud: PointCloud) -> Layer:
     """A sparse cloud's points are drawn as small cubes, since dots would hardly show."""
     layer = Subject(cloud).layer("points", _MOST_POINTS)
-    if not 0 < len(layer.centers) < _MOST_POINTS / 4:
+    if not 0 < len(layer.centers) < _SPARSE:
         return layer
     extent = np.ptp(layer.centers, axis=0).max()
     return replace(layer, side=np.full(3, extent * min(0.6 / len(layer.centers) ** 0.5, 0.03)))

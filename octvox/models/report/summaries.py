@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 def of_run(trained: Trained) -> dict[str, Any]:
     return {
         "model": trained.name,
-        "data": trained.data or "generated",
+        "data": trained.data or "generated data",
         "classes": list(trained.classes),
         "settings": trained.settings,
         "seed": trained.seed,
@@ -72,10 +72,15 @@ def in_full(trained: Trained, result: Evaluation) -> dict[str, Any]:
 def rounded(summary: dict[str, Any]) -> dict[str, Any]:
     """For reading in a terminal."""
     shown = {name: round(v, 4) if isinstance(v, float) else v for name, v in summary.items()}
-    if "settings" in shown:
-        pairs = (f"{name}={_as_typed(value)}" for name, value in shown["settings"].items())
-        shown["settings"] = " ".join(pairs)
-    return shown
+    return shown | ({"settings": as_typed(summary["settings"])} if "settings" in summary else {})
+
+
+def as_typed(settings: dict[str, Any]) -> str:
+    """As they would follow --set."""
+    return " ".join(
+        f"{name}={','.join(map(str, value)) if isinstance(value, tuple) else value}"
+        for name, value in settings.items()
+    )
 
 
 def _overall(result: Evaluation) -> dict[str, Any]:
@@ -106,7 +111,3 @@ def _of_item(result: Evaluation, item: int) -> dict[str, Any]:
 def _number(value: float | None) -> float | None:
     """JSON has no NaN."""
     return value if value is not None and math.isfinite(value) else None
-
-
-def _as_typed(value: object) -> str:
-    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
