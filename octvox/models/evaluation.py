@@ -98,4 +98,4 @@ def _renumbered(labels: NDArray[Any], data: Dataset, known: dict[str, int]) -> N
             f"{data.name} has classes that the model never learned: {', '.join(strange)}; "
             f"it knows {', '.join(known)}"
         )
-    return np.array([*(known.get(name, -1) for name in data.classes), -1])[labels]
+    return np.take([*(known.get(name, -1) for name in data.classes), -1], labels)

@@ -51,8 +51,8 @@ def example(model: Model, split: Split, row: int, classes: int) -> Example:
             f"{name} has labels from {truth.min()} to {truth.max()}, not -1 to {classes - 1}"
         )
     prepared, checksum = prepare(model, item, name), zlib.crc32(truth.tobytes())
-    is_cloud = isinstance(item, PointCloud)
-    for array in (item.points, item.normals, item.faces) if is_cloud else (item,):
+    arrays = [item.points, item.normals, item.faces] if isinstance(item, PointCloud) else [item]
+    for array in arrays:
         if array is not None:
             checksum = zlib.crc32(np.asarray(array).tobytes(), checksum)
     return Example(prepared, truth, checksum)

@@ -29,8 +29,9 @@ class Mode:
     def key(self) -> Array:
         """A fresh random key, for dropout or for augmenting on the device."""
         assert self._key is not None, "only training is random"
-        self._key, key = jax.random.split(self._key)
-        return key
+        keys = jax.random.split(self._key)
+        self._key = keys[0]
+        return keys[1]
 
 
 def random_weights(rng: np.random.Generator, *shape: int, gain: float = 1.0) -> Any:

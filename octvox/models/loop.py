@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import jax
 import numpy as np
+from numpy.typing import NDArray
 
 from octvox.datasets.dataset import Split
 from octvox.models import feeding
@@ -62,7 +63,7 @@ class Loop:
         rng = np.random.default_rng([run.seed, epoch])
         order = rng.permutation(len(self._learned))[: self._steps * self._size]
 
-        def encode(rows: Sequence[int]) -> tuple[Lesson, float]:
+        def encode(rows: NDArray[np.int64]) -> tuple[Lesson, float]:
             started = time.perf_counter()
             lesson = feeding.lesson(run.model, [self._learned[row] for row in rows], rng)
             return lesson, time.perf_counter() - started
@@ -73,10 +74,10 @@ class Loop:
             started = time.perf_counter()
             rate = learning_rate(run.recipe, history, number, self._steps)
             figures.append(self.stepper.step(lesson, number, rate))
-            is_last = len(figures) == self._steps
-            jax.block_until_ready(
-                figures[-1] if is_last else figures[-_IN_FLIGHT - 1 : -_IN_FLIGHT]
-            )
+            if len(figures) == self._steps:
+                figures[-1].block_until_ready()
+            elif len(figures) > _IN_FLIGHT:
+                figures[-1 - _IN_FLIGHT].block_until_ready()
             encoding, stepping = encoding + seconds, stepping + time.perf_counter() - started
             advance(1)
 
@@ -118,7 +119,7 @@ def learning_rate(recipe: Recipe, history: Sequence[Epoch], step: int, steps_eac
     return rate
 
 
-def class_weights(examples: Sequence[Example], classes: int, balance: float) -> np.ndarray:
+def class_weights(examples: Sequence[Example], classes: int, balance: float) -> NDArray[np.float64]:
     """(K,) weights whose mean over the labels is 1."""
     labels = np.concatenate([each.truth for each in examples])
     counts = np.bincount(labels[labels >= 0], minlength=classes)

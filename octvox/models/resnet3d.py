@@ -125,6 +125,7 @@ class ResNet3D(WarpedModel):
             grid = voxelize(shape.points, side, bounds=bounds, normals=normals, oriented=False)
         else:
             grid = voxelize_mesh(shape.points, shape.faces, side, bounds=bounds, solid=True)
+        assert grid.normals is not None
         surface = ~grid.features.get("inside", np.zeros(len(grid), bool))
         values = np.column_stack([surface, np.ones(len(grid)), np.abs(grid.normals)])
         dense = np.zeros((side, side, side, _CHANNELS), np.uint8)

@@ -23,7 +23,7 @@ def turned(points: NDArray[Any], angle: float) -> NDArray[np.float64]:
     """Anticlockwise about z."""
     cos, sin = math.cos(angle), math.sin(angle)
     with np.errstate(invalid="ignore"):
-        return points @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+        return np.asarray(points @ np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]]))
 
 
 def chances(
@@ -38,7 +38,7 @@ def chances(
             grid = voxelize_mesh(
                 points, faces, SIDE, bounds=bounds, solid=kind == "solid", normals=False
             )
-        return np.multiply(grid.dense(), CERTAIN, dtype=np.uint8)
+        return np.asarray(grid, np.uint8) * np.uint8(CERTAIN)
 
     if faces is not None:
         points, _ = sample_mesh(points, faces, _RAYS_TO_A_MESH)
