@@ -1,0 +1,1 @@
+"""Models of the 16-cubes of 3D MNIST."""
