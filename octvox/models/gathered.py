@@ -10,20 +10,20 @@ import jax.numpy as jnp
 from jax import Array
 
 # A chunk stays in a CPU's cache. On a GPU it is large enough to fill the device.
-_CHUNK_NUMBERS = {"cpu": 1 << 19, "other": 1 << 27}
+_CHUNK_NUMBERS = {"cpu": 1 << 19, "other": 1 << 28}
 
 
 def take(x: Array, rows: Array) -> Array:
     """`x[rows]`, with zeros where a row is -1."""
-    return _with_zeros(x)[rows]
+    return jnp.where(rows[..., None] < 0, 0, jnp.take(x, rows, axis=0, mode="clip"))
 
 
 def gathered_product(x: Array, table: Array, matrix: Array) -> Array:
     """`take(x, table)` as (M, T * C), times a matrix. `x` is (N, C) and `table` is (M, T)."""
-    source = _with_zeros(_narrowed(x))
+    source = _narrowed(x)
 
     def chunk(rows: Array) -> Array:
-        return _times(source[rows].reshape(len(rows), -1), matrix, x.dtype)
+        return _times(take(source, rows).reshape(len(rows), -1), matrix, x.dtype)
 
     product: Array = jax.lax.map(chunk, _in_chunks(table, x.shape[1]))
     return product.reshape(len(table), -1)
@@ -31,11 +31,11 @@ def gathered_product(x: Array, table: Array, matrix: Array) -> Array:
 
 def gathered_products(x: Array, table: Array, matrix: Array, other: Array) -> tuple[Array, Array]:
     """`gathered_product`, and the gradient in `matrix` of its dot product with `other`."""
-    source, tables = _with_zeros(_narrowed(x)), _in_chunks(table, x.shape[1])
+    source, tables = _narrowed(x), _in_chunks(table, x.shape[1])
 
     def chunk(total: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
         rows, others = pair
-        gathered = source[rows].reshape(len(rows), -1)
+        gathered = take(source, rows).reshape(len(rows), -1)
         return total + _times(gathered.T, others, x.dtype), _times(gathered, matrix, x.dtype)
 
     pairs = tables, other.reshape(*tables.shape[:2], -1)
@@ -46,10 +46,6 @@ def gathered_products(x: Array, table: Array, matrix: Array, other: Array) -> tu
 def mirrored(kernel: Array) -> Array:
     """The (3, 3, 3, outputs, inputs) kernel of the transposed convolution. Its own inverse."""
     return kernel[::-1, ::-1, ::-1].swapaxes(3, 4)
-
-
-def _with_zeros(x: Array) -> Array:
-    return jnp.pad(x, ((0, 1), (0, 0)))
 
 
 def _narrowed(x: Array) -> Array:

@@ -59,7 +59,7 @@ class OCNN(OctreeModel):
     oriented: bool = False
     views: int = 8
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=40, rate=2e-3, decay=0.05, smoothing=0.1, balance=1)
+    recipe: ClassVar[Recipe] = Recipe(epochs=40, rate=2e-3, decay=0.05, smoothing=0.1, balance=1.0)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
         "width": 8,

@@ -47,7 +47,7 @@ class OctNet(OctreeModel):
     hidden: int = 512
     views: int = 2
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=20, rate=2e-3, decay=0.05, smoothing=0.1, balance=1)
+    recipe: ClassVar[Recipe] = Recipe(epochs=20, rate=2e-3, decay=0.05, smoothing=0.1, balance=1.0)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
         "widths": (8, 16, 32),

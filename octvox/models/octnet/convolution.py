@@ -1,7 +1,7 @@
 """Convolution on leaves of mixed sizes, equal to: expand to dense, convolve, average each leaf.
 
 Units go a block at a time, which gathers 8 rows for each and not 27. A larger leaf needs only its
-own value and the means of its neighbours' rims (see `stencils.shell`), whatever its size. A leaf's
+own value and the means of its neighbours' rims (see `stencils`), whatever its size. A leaf's
 rims all equal its value, and a split cell's come from its children's.
 """
 
@@ -14,12 +14,12 @@ import numpy as np
 from jax import Array
 
 from octvox.models import convolution as dense
-from octvox.models.gathered import gathered_product, gathered_products, mirrored
+from octvox.models.gathered import gathered_product, gathered_products, mirrored, take
 from octvox.models.octnet import stencils
 from octvox.models.octnet.leaves import Leaves
 
-# (64, 8, 27) whether a halo cell lies in that direction from that octant.
-_IN_HALO = (np.arange(64)[:, None, None] == stencils.AROUND_OCTANT).astype(np.float32)
+# (64 * 8, 27) whether a halo cell lies in that direction from that octant.
+_IN_HALO = np.eye(64, dtype=np.float32)[:, stencils.AROUND_OCTANT].reshape(-1, 27)
 
 
 def convolve(x: Array, kernel: Array, leaves: Leaves) -> Array:
@@ -68,34 +68,40 @@ _convolve.defvjp(_forward, _backward)
 def _sources(x: Array, leaves: Leaves) -> Iterator[tuple[Array, Array]]:
     """What the units read and their table, then the same for each tier from the bottom up.
 
-    A tier reads the features of its own and all larger leaves, then 27 rims for each of its blocks.
+    The last tier's cells need only corners, which are units, so it too reads the features. Each
+    other reads those of its own and all larger leaves, and then 27 rims of each of its blocks.
     """
     yield x, leaves.halos[-1]
-    source, ends = x, leaves.ends
-    for tier, end in reversed(list(enumerate(ends))):
-        if tier == len(ends) - 1:
-            blocks = x[end:].reshape(-1, 8, x.shape[1])
-            along = [blocks[:, octants] for octants in stencils.RIM_OCTANTS]
-        else:
-            children = end + leaves.tiers[tier + 1].places.reshape(-1, 8)
-            along = [
-                source[_rows(children[:, octants], ends[tier + 1], np.arange(27))]
-                for octants in stencils.RIM_OCTANTS
-            ]
-        rims = (along[0] + along[1] + along[2] + along[3]) / 4  # (S, 27, C)
-        source = jnp.concatenate([x[:end], rims.reshape(-1, x.shape[1])])
-        shell = stencils.shell(leaves.sides[tier])
-        yield source, _rows(leaves.around[tier][:, shell.directions], end, shell.rims)
+    source = x
+    for tier in reversed(range(len(leaves.tiers))):
+        side, end = leaves.sides[tier], leaves.ends[tier]
+        if side > 2:
+            terms = stencils.rim_means(side)
+            children = end + leaves.tiers[tier + 1].places.reshape(-1, 8)[:, terms.cells]
+            parts = take(source, _rows(leaves, tier + 1, children, terms.rims).T)  # (64, S, C)
+            rims = jnp.matmul(terms.weights.T, parts.reshape(len(parts), -1))
+            source = jnp.concatenate([x[:end], rims.reshape(-1, x.shape[1])])
+        terms = stencils.shifted_means(side)
+        yield source, _rows(leaves, tier, leaves.around[tier][:, terms.cells], terms.rims)
 
 
-def _rows(references: Array, end: int, rims: Any) -> Array:
+def _rows(leaves: Leaves, tier: int, references: Array, rims: Any) -> Array:
     """Where a tier's source has those rims of those cells."""
-    return jnp.where(references < end, references, end + 27 * (references - end) + rims)
+    end = leaves.ends[tier]
+    if leaves.sides[tier] == 2:
+        of_split = end + 8 * (references - end) + stencils.CORNER_OCTANTS[rims]
+    else:
+        of_split = references + len(leaves.tiers[tier].split) * rims
+    return jnp.where(references < end, references, of_split)
 
 
 def _matrices(kernel: Array, sides: list[int]) -> list[Array]:
     """In the order of `_sources`: (64 * inputs, 8 * outputs), then each (T * inputs, outputs)."""
-    taps = kernel.reshape(27, *kernel.shape[3:])
-    weights = [_IN_HALO, *(stencils.shell(side).weights[:, None] for side in sides[::-1])]
-    parts = [jnp.einsum("tcd,dio->tico", each, taps, precision="highest") for each in weights]
-    return [part.reshape(len(part) * part.shape[1], -1) for part in parts]
+    *_, inputs, outputs = kernel.shape
+    weights = [_IN_HALO, *(stencils.shifted_means(side).weights for side in sides[::-1])]
+    mixed = jnp.tensordot(
+        np.vstack(weights), kernel.reshape(27, inputs, -1), 1, precision="highest"
+    )
+    block, *larger = jnp.split(mixed, np.cumsum([len(each) for each in weights[:-1]]))
+    block = block.reshape(64, 8, inputs, outputs).swapaxes(1, 2).reshape(64 * inputs, -1)
+    return [block, *(matrix.reshape(-1, outputs) for matrix in larger)]

@@ -18,8 +18,8 @@ class Leaves(eqx.Module):
     Attributes:
         shape: (B, n, n, n) of the top tier.
         tiers: From the largest leaves down.
-        around: For each tier, (L, 27) references to what lies around each leaf. That is the row of
-            a leaf as large or larger, or a split cell's block counted on from the tier's end, or -1.
+        around: For each tier, (L, 27) references to what lies around each leaf: the row of a leaf
+            as large or larger, a split cell's block counted on from the tier's end, or -1.
         halos: For each tier, (S, 64) rows of the features around each block, if it were the last.
     """
 

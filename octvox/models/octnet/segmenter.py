@@ -53,6 +53,7 @@ class OctUNet(OctreeModel):
 
     resolution: int = 32
     stretch: float = 0.3
+    mirror: str = "y"
     widths: tuple[int, ...] = (16, 32, 64, 128)
     convolutions: int = 2
     views: int = 8
@@ -61,7 +62,6 @@ class OctUNet(OctreeModel):
     recipe: ClassVar[Recipe] = Recipe(epochs=150, batch=16, rate=4e-3, decay=0.05, smoothing=0.05)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
-        "mirror": "y",
         "widths": (12, 16),
         "convolutions": 1,
         "views": 1,

@@ -2,11 +2,13 @@
 
 A direction (x, y, z), each from -1 to 1, is numbered `13 + 9x + 3y + z`, and an octant
 `4x + 2y + z`. A block's halo is its 2-cube of cells with one more layer all round: 64, in C order.
-A cell's rim in a direction is its face, edge or corner of units on that side.
+A cell's rim in a direction is its face, edge or corner of units on that side; the middle rim is
+the whole cell.
 """
 
 import functools
 import itertools
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,54 +26,60 @@ HALO_OCTANTS = (_HALO % 2) @ (4, 2, 1)
 AROUND_OCTANT = (_OCTANTS[:, None] + DIRECTIONS + 1) @ (16, 4, 1)
 
 
-# (4, 27) the octants along each rim: four on a face, two on an edge or one at a corner, repeated
-# to make four. The middle column means nothing.
-RIM_OCTANTS = np.transpose(
-    [
-        np.resize(np.flatnonzero(((rim == 0) | (rim == 2 * _OCTANTS - 1)).all(axis=1)), 4)
-        for rim in DIRECTIONS
-    ]
-)
+# (27,) the octant at each rim that is a corner.
+CORNER_OCTANTS = (DIRECTIONS > 0) @ (4, 2, 1)
 
 
-class Shell(NamedTuple):
-    """The mean over a leaf of the input shifted each way, as a sum of T terms.
+class Terms(NamedTuple):
+    """27 sums of the same T terms, each the mean of one rim of one cell.
 
     Attributes:
-        directions, rims: (T,) each term is the mean of that rim of the neighbour that way.
-        weights: (T, 27) its weight for each shift.
+        cells, rims: (T,) the cell, as a direction or an octant, and its rim.
+        weights: (T, 27) each term's weight in each sum.
     """
 
-    directions: NDArray[Any]
+    cells: NDArray[Any]
     rims: NDArray[Any]
     weights: NDArray[np.float32]
 
 
 @functools.cache
-def shell(side: int) -> Shell:
-    """Along one axis, a shift keeps the cell, less its layer behind, plus the layer ahead."""
-    layer = 1 / side
-    terms = [  # A neighbour, its rim, and the weights for shifts of -1, 0 and 1.
-        (-1, 1, [layer, 0, 0]),
-        (0, -1, [0, 0, -layer]),
-        (0, 0, [1, 1, 1]),
-        (0, 1, [-layer, 0, 0]),
-        (1, -1, [0, 0, layer]),
-    ]
-    if side == 2:  # The cell is just its two layers, which saves terms.
-        terms[1:4] = [(0, -1, [layer, layer, 0]), (0, 1, [0, layer, layer])]
-    triples = np.array(list(itertools.product(*3 * [[term[:2] for term in terms]])))
-    directions, rims = (triples + 1).transpose(2, 0, 1) @ (9, 3, 1)
-    axis = np.array([term[2] for term in terms], np.float32)
-    weights = np.kron(np.kron(axis, axis), axis)
+def shifted_means(side: int) -> Terms:
+    """A leaf's mean of the input shifted each way, from its neighbours. Of side 2, corners only.
 
-    # A leaf has one value, so all its own terms are one.
-    is_own = directions == 13
-    return Shell(
-        np.append(directions[~is_own], 13),
+    Along one axis, a shift keeps the cell, less its layer behind, plus the layer ahead.
+    """
+    layer = 1 / side
+    own = [(0, -1, [0, 0, -layer]), (0, 0, [1, 1, 1]), (0, 1, [-layer, 0, 0])]
+    if side == 2:  # The cell is just its two layers.
+        own = [(0, -1, [layer, layer, 0]), (0, 1, [0, layer, layer])]
+    offsets, rims, weights = _cubed([(-1, 1, [layer, 0, 0]), *own, (1, -1, [0, 0, layer])])
+
+    is_own = ~offsets.any(axis=1)  # A leaf has one value, so its own terms are one.
+    return Terms(
+        np.append((offsets[~is_own] + 1) @ (9, 3, 1), 13),
         np.append(rims[~is_own], 13),
         np.vstack([weights[~is_own], weights[is_own].sum(axis=0)]),
     )
+
+
+@functools.cache
+def rim_means(side: int) -> Terms:
+    """A split cell's rims, from its children's. Of children of side 2, corners only."""
+    if side == 4:
+        axis = [(0, -1, [1, 0.25, 0]), (0, 1, [0, 0.25, 0])]
+    else:
+        axis = [(0, -1, [1, 0, 0]), (0, 0, [0, 0.5, 0])]
+    halves, rims, weights = _cubed([*axis, *((1, -rim, each[::-1]) for _, rim, each in axis)])
+    return Terms(halves @ (4, 2, 1), rims, weights)
+
+
+def _cubed(axis: Sequence[tuple[int, int, Any]]) -> tuple[NDArray[Any], ...]:
+    """Terms along one axis (cell, rim, weights for -1, 0 and 1) to those in three dimensions."""
+    cells, rims, weights = (np.array(column) for column in zip(*axis, strict=True))
+    triples = np.array(list(itertools.product(range(len(axis)), repeat=3)))
+    cubed = np.kron(np.kron(weights, weights), weights).astype(np.float32)
+    return cells[triples], (rims[triples] + 1) @ (9, 3, 1), cubed
 
 
 def grid_neighbours(side: int) -> NDArray[np.int32]:
