@@ -23,6 +23,10 @@ from octvox.cli import (
 from octvox.cli.summary import printable
 from octvox.version import __version__
 
+_GEOMETRY = info, demo, voxelize, octree, sample, view
+# These import the models only when they run, so that the others start quickly.
+_LEARNING = train, evaluate, predict, search, mnist
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -34,19 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="octvox", description=description)
     parser.add_argument("--version", action="version", version=f"octvox {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for module in (
-        info,
-        demo,
-        voxelize,
-        octree,
-        sample,
-        view,
-        train,
-        evaluate,
-        predict,
-        search,
-        mnist,
-    ):
+    for module in _GEOMETRY + _LEARNING:
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)

@@ -38,7 +38,7 @@ def run(options: argparse.Namespace) -> None:
     from octvox.datasets.loading import all_for_test
     from octvox.models.report import summaries, write_report
 
-    started, trained, split = time.perf_counter(), models.load(path), options.split
+    started, trained, split = time.perf_counter(), runs.loaded(path), options.split
     if trained.data is not None and options.data is None:
         raise ValueError(f"{path} learned {trained.data}; name the folder to score with --data")
     data = runs.data_of(options, trained.classes) or trained.model.builtin_data()

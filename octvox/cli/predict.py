@@ -31,10 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     path = runs.existing_checkpoint(options.checkpoint)
 
-    from octvox import models
     from octvox.datasets import read_item
 
-    trained = models.load(path)
+    trained = runs.loaded(path)
     if options.output is not None:
         if not (trained.model.segments or _is_scene(options)):
             raise ValueError(f"{trained.name} names whole shapes; -o needs a segmenter or --scene")

@@ -1,4 +1,4 @@
-"""Where checkpoints and reports go, and how they are found again. Nothing here imports JAX."""
+"""Where checkpoints and reports go, and how they are found again."""
 
 import argparse
 import contextlib
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from octvox.datasets import Dataset
+    from octvox.models import Trained
 
 RUNS = "runs"
 CHECKPOINT_HELP = f"a checkpoint, or a folder for its newest; default: {RUNS}/"
@@ -76,10 +77,23 @@ def existing_checkpoint(given: str | None, model: str | None = None) -> str:
     return str(newest)
 
 
+def loaded(path: str) -> "Trained":
+    from octvox.models import load
+
+    trained = load(path)
+    if not trained.finished:
+        done = f"{len(trained.history)} of {trained.recipe.epochs} epochs"
+        warnings.warn(f"{path} is unfinished, after {done}", stacklevel=1)
+    return trained
+
+
 def report_path(given: str | None, checkpoint: str, split: str) -> Path:
     """That page, or a new one in that folder or beside the checkpoint."""
     if given and given.lower().endswith((".html", ".htm")):
-        return Path(given)
+        page, figures = Path(given), Path(given).with_suffix(".json")
+        if figures.exists() and not page.exists():
+            raise ValueError(f"the report would replace {figures}; give the page another name")
+        return page
     if given and Path(given).suffix and not is_folder(given):
         raise ValueError(f"a report is a page that ends in .html, or a folder, not {given!r}")
     folder = Path(given) if given else Path(checkpoint).parent
