@@ -118,12 +118,12 @@ def dropout(x: Array, share: float, mode: Mode) -> Array:
 def max_pool(x: Array, size: int = 2) -> Array:
     """(B, *space, C) with each axis of space divided by `size`. Cells left over are dropped."""
     blocks = _blocks(x, size)
-    return blocks.max(range(2, blocks.ndim - 1, 2))
+    return blocks.max(tuple(range(2, blocks.ndim - 1, 2)))
 
 
 def mean_pool(x: Array, size: int = 2) -> Array:
     blocks = _blocks(x, size)
-    return blocks.mean(range(2, blocks.ndim - 1, 2))
+    return blocks.mean(tuple(range(2, blocks.ndim - 1, 2)))
 
 
 def _blocks(x: Array, size: int) -> Array:

@@ -36,7 +36,7 @@ class Loop:
         weights = class_weights(learned, len(run.classes), run.recipe.balance)
         self.stepper = Stepper(network, run.recipe, weights, run.seed)
 
-        prepared, size = [each.prepared for each in held], run.batch_size(max(len(held), 1))
+        prepared, size = [each.prepared for each in held], run.batch_size(len(held))
         self._validation = [
             (feeding.full_batch(run.model, prepared[rows.start : rows.stop], size, 0), len(rows))
             for rows in feeding.in_runs(len(held), size)

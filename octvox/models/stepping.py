@@ -70,7 +70,9 @@ class Stepper:
     def _step(
         self, state: State, lesson: Lesson, number: Array, rate: Array
     ) -> tuple[State, Array]:
-        key = jax.random.fold_in(jax.random.key(self._seed), number)
+        # With the default generator, VoxNet's step on a CPU takes half as long again, and over
+        # twice as long to compile. "Unsafe" means only that this one's splitting is less studied.
+        key = jax.random.fold_in(jax.random.key(self._seed, impl="unsafe_rbg"), number)
         gradients, (statistics, figures) = jax.grad(self._loss, has_aux=True)(
             state.weights, lesson, key
         )

@@ -96,9 +96,8 @@ class Trained:
         return functools.partial(infer, with_weights(network, jax.device_put(self.weights)))
 
     def batch_size(self, items: int) -> int:
-        return min(
-            items, _FITTED_BATCH if isinstance(self.model, FittedModel) else self.recipe.batch
-        )
+        most = _FITTED_BATCH if isinstance(self.model, FittedModel) else self.recipe.batch
+        return max(1, min(items, most))
 
 
 @eqx.filter_jit
