@@ -23,7 +23,7 @@ def _box() -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.intp]]:
         np.linspace(0.5, -0.5, 5),
         np.linspace(-3, 3, 30),
     )
-    faces = [  # The normal, then the lattice's x, y and z.
+    faces: list[tuple[Any, ...]] = [  # The normal, then the lattice's x, y and z.
         ((1, 0, 0), 3, across, down),
         ((-1, 0, 0), -3, across, down),
         ((0, 0, 1), deep, across, 0.5),

@@ -82,7 +82,7 @@ def write_vectors(path: str | os.PathLike[str], vectors: Vectors) -> None:
 
 def _checked(*arrays: NDArray[Any]) -> Vectors:
     checked: list[NDArray[Any]] = []
-    for split, rows, labels in ("train", *arrays[:2]), ("test", *arrays[2:]):
+    for split, rows, labels in zip(("train", "test"), arrays[::2], arrays[1::2], strict=True):
         if rows.shape[1:] != (SIDE**3,) or not len(rows):
             raise ValueError(f"X_{split} must have shape (N, {SIDE**3}), not {rows.shape}")
         if rows.dtype.kind == "c" or not 0 <= rows.min() <= rows.max() <= 1:

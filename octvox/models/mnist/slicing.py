@@ -74,4 +74,4 @@ def _distortion(places: Array, noise: Array) -> Array:
 
 def _times(rows: Array, matrix: Array) -> Array:
     """`rows @ matrix`, in full precision: a GPU rounds the factors of a matrix product."""
-    return (rows[..., None] * matrix).sum(-2)
+    return jnp.sum(rows[..., None] * matrix, -2)

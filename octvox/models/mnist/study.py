@@ -53,7 +53,7 @@ class CNN3D(NeuralModel):
     recipe: ClassVar[Recipe] = Recipe(epochs=30, batch=86, schedule="plateau")
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "hidden": (256, 128),
-        "epochs": 4,
+        "epochs": 3,
         "batch": 16,
         "schedule": "cosine",
     }
