@@ -31,6 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.classes and options.split in ("validation", "train"):
+        raise ValueError("--classes would change what is held out; use it with --split test or all")
     path = runs.existing_checkpoint(options.checkpoint)
     page = None if options.no_report else runs.report_path(options.output, path, options.split)
 

@@ -42,6 +42,8 @@ def load_class_folders(root: Path) -> Dataset | None:
     if unused:
         names = ", ".join(str(folder.relative_to(root)) for folder in unused[:5])
         warnings.warn(f"left out {len(unused):,} of the folders in {root}: {names}", stacklevel=3)
+    if any(train.values()) and (untaught := [name for name in classes if not train[name]]):
+        warnings.warn(f"{root} has no training files of {', '.join(untaught)}", stacklevel=3)
     return dataset_of_files(root.resolve().name, root, train, test)
 
 

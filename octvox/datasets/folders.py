@@ -15,7 +15,8 @@ def entries(folder: Path) -> list[Path]:
 
 
 def subfolders(folder: Path) -> list[Path]:
-    return [path for path in entries(folder) if path.is_dir()]
+    """But for "runs", where the commands leave checkpoints when they are run beside the data."""
+    return [path for path in entries(folder) if path.is_dir() and path.name != "runs"]
 
 
 def shape_files(folder: Path) -> list[Path]:

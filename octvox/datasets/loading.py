@@ -51,7 +51,7 @@ def load(folder: str | os.PathLike[str], *, classes: Sequence[str] | None = None
         if len(inner := subfolders(place)) != 1:
             break
         [place] = inner
-    raise ValueError(f"{folder} holds no data set. It must hold one of: {'; '.join(LAYOUTS)}")
+    raise ValueError(f"{folder} holds no data set. It needs, unpacked: {'; or '.join(LAYOUTS)}")
 
 
 def with_classes(data: Dataset, classes: Sequence[str]) -> Dataset:

@@ -185,6 +185,7 @@ def test_a_mistake_gets_one_line_and_loses_nothing(shapes, summary, refusal):
         f"evaluate {cone}": "checkpoint",
         "evaluate --data shapes --views 0": "views must",
         "evaluate --data shapes -o notes.html": "notes.json",
+        "evaluate --data shapes --classes cone --split validation": "held out",
         "predict absent.off": "absent.off",
         f"predict {cone} -o a.ply": "--scene",
         f"predict {cone} --scene": "window",

@@ -65,7 +65,7 @@ def test_clutter_changes_nothing(tmp_path):
     clean = load(flat(tmp_path / "clean"))
     kept = flat(tmp_path / "download" / "kept")
     make(kept, "README.txt", "bed/readme.TXT", "bed/._bed_0.xyz", "cup/.DS_Store", "cup/a.jpg")
-    make(kept, ".git/a/b.xyz", "cup/.ipynb_checkpoints/a.xyz", "metadata.csv")
+    make(kept, ".git/a/b.xyz", "cup/.ipynb_checkpoints/a.xyz", "metadata.csv", "runs/a.npz")
     make(kept.parent, "__MACOSX/kept/bed/a.xyz", "LICENSE.txt")
     (kept / "bed/bed_3.xyz").rename(kept / "bed/BED_3.XYZ")
     found = load(kept.parent)
@@ -78,6 +78,13 @@ def test_clutter_changes_nothing(tmp_path):
 def test_a_folder_that_is_left_out_is_named(tmp_path, stray):
     with pytest.warns(UserWarning, match=f"left out 1 .*: {stray[:3]}"):
         assert load(make(flat(tmp_path), stray)).classes == ("bed", "cup")
+
+
+def test_a_class_that_is_only_tested_is_named(tmp_path):
+    make(tmp_path, "test/bed/a.xyz", "test/cups/a.xyz")
+    assert len(load(tmp_path).test) == 2
+    with pytest.warns(UserWarning, match="no training files of cups"):
+        load(make(tmp_path, "train/bed/b.xyz", "train/cup/b.xyz"))
 
 
 def test_chosen_classes_are_renumbered_and_keep_their_split(tmp_path):

@@ -63,9 +63,10 @@ def worst_segmentations(result: Evaluation) -> str:
 
 def _figure(pictures: dict[str, str], caption: str, name: str) -> str:
     images = "".join(f'<img alt="{alt}" src="{address}">' for alt, address in pictures.items())
+    breakable = text(name).replace("/", "/<wbr>")
     return (
         f'<figure class="{"pair" if len(pictures) > 1 else "one"}">{images}'
-        f"<figcaption>{caption}<small>{text(name)}</small></figcaption></figure>"
+        f"<figcaption>{caption}<small>{breakable}</small></figcaption></figure>"
     )
 
 
