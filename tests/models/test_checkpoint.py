@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support import run_python
+
+pytest.importorskip("equinox")
+
+from octvox import models
+from octvox.models import checkpoint
+from octvox.models.stepping import Stepper
+
+# Tiny runs on generated shapes, as the first release wrote them. Never write them again.
+STORED = Path(__file__).parent / "checkpoints"
+ANGLES = np.linspace(0, 200, 3000)
+SPIRAL = np.stack([np.cos(ANGLES), np.sin(ANGLES), ANGLES / 70], 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("voxnet", [0.3536, 0.3618, 0.2846]), ("resnet3d", [0.4813, 0.4986, 0.0201])],
+)
+def test_version_1_gives_the_answers_that_it_gave(name, expected):
+    trained = models.load(STORED / f"{name}_v1.npz")
+    assert (trained.name, trained.classes) == (name, ("box", "cylinder", "torus"))
+    np.testing.assert_allclose(models.predict(trained, SPIRAL).probabilities, expected, atol=2e-3)
+
+
+def test_version_1_holds_what_resuming_needs(rng):
+    trained, state = checkpoint.read(str(STORED / "resnet3d_v1.npz"))
+    assert not trained.finished
+    stepper = Stepper(trained.model.network(3, rng), trained.recipe, np.ones(3), 0)
+    stepper.restore(state)
+    np.testing.assert_equal(stepper.export(), state)
+    with pytest.raises(ValueError, match="is absent"):
+        stepper.restore({})
+
+
+def edited(path, record=(), arrays=()):
+    with np.load(STORED / "voxnet_v1.npz") as stored:
+        text = json.dumps(json.loads(stored["octvox_checkpoint"].tobytes()) | dict(record))
+        changed = {"octvox_checkpoint": np.frombuffer(text.encode(), np.uint8), **dict(arrays)}
+        np.savez(path, **{**stored, **changed})
+
+
+@pytest.mark.parametrize(
+    ("record", "arrays", "message"),
+    [
+        ({"format_version": 2}, {}, "format version 2.*upgrade"),
+        ({"name": "future"}, {}, "no model 'future'"),
+        ({"seed": "one"}, {}, "record is damaged"),
+        ({"history": [1]}, {}, "record is damaged"),
+        ({"classes": ["a"]}, {}, r"'logits/bias' is float32 \(3,\), and should be float32 \(1,\)"),
+        ({}, {"octvox_checkpoint": np.arange(9)}, "record is damaged"),
+        ({}, {"weights/logits/bias": np.array([None] * 3)}, "'logits/bias' is absent"),
+    ],
+)
+def test_an_edited_file_is_refused(tmp_path, record, arrays, message):
+    edited(tmp_path / "run.npz", record, arrays)
+    with pytest.raises(ValueError, match=rf"run\.npz cannot be read as a checkpoint: .*{message}"):
+        models.load(tmp_path / "run.npz")
+
+
+def test_a_foreign_or_damaged_file_is_refused(tmp_path):
+    whole, path = (STORED / "voxnet_v1.npz").read_bytes(), tmp_path / "run.npz"
+    flipped = bytearray(whole)
+    flipped[len(whole) // 2] ^= 1
+    for contents in b"", b"ply\n", whole[:-30], flipped:
+        path.write_bytes(contents)
+        with pytest.raises(ValueError, match="cut short, damaged"):
+            models.load(path)
+    np.savez(path, points=SPIRAL)
+    with pytest.raises(ValueError, match="not written by octvox's training"):
+        models.load(path)
+
+
+def test_a_missing_extra_is_named():
+    code = "import sys; sys.modules['jax'] = None; import octvox.datasets, octvox.models"
+    assert "install octvox's models extra" in run_python(code, check=False).stderr
