@@ -5,7 +5,7 @@ import pytest
 from tests.support import ROOT
 
 TOPICS = ["voxels", "octrees", "sampling", "neighbours", "meshes", "lidar", "migrating", "backends"]
-TOPICS += ["writing", "storing", "streaming", "pictures", "datasets"]
+TOPICS += ["writing", "storing", "streaming", "pictures", "datasets", "mnist"]
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{topic}.md" for topic in TOPICS)])

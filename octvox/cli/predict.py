@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="file", help="clouds, meshes or grids")
+    add(
+        "files",
+        nargs="+",
+        metavar="file",
+        help="clouds, meshes or grids, perhaps after a checkpoint",
+    )
     add("-c", "--checkpoint", help=runs.CHECKPOINT_HELP)
     add_key(parser)
     add("--views", type=int, metavar="N", help="how many views vote; default: the model's own")
@@ -29,6 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.checkpoint is None and runs.is_checkpoint(options.files[0]):
+        options.checkpoint, *options.files = options.files
+        if not options.files:
+            raise ValueError(f"{options.checkpoint} is a checkpoint; name the files after it")
     path = runs.existing_checkpoint(options.checkpoint)
 
     from octvox.datasets import read_item

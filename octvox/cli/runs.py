@@ -77,6 +77,16 @@ def existing_checkpoint(given: str | None, model: str | None = None) -> str:
     return str(newest)
 
 
+def is_checkpoint(path: str) -> bool:
+    """By its record, since a cloud may be a .npz too."""
+    import zipfile
+
+    with contextlib.suppress(OSError, ValueError, RuntimeError, zipfile.BadZipFile):
+        with zipfile.ZipFile(path) as archive:
+            return "octvox_checkpoint.npy" in archive.namelist()
+    return False
+
+
 def loaded(path: str) -> "Trained":
     from octvox.models import load
 

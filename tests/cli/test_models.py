@@ -71,6 +71,7 @@ def test_train_evaluate_and_predict_need_no_more_words(models, summary, capsys, 
     answers = summary("predict", "a.obj", "b.obj")["predictions"]
     assert [(a["file"], a["class"]) for a in answers] == [("a.obj", "table"), ("b.obj", "torus")]
     assert answers[0]["confidence"] == max(answers[0]["probabilities"].values())
+    assert summary("predict", first["checkpoint"], "a.obj")["checkpoint"] == first["checkpoint"]
     assert main(["predict", "a.obj"]) == 0
     assert capsys.readouterr().out.splitlines() == [
         f"a.obj: table ({answers[0]['confidence']:.1%})",
@@ -186,6 +187,7 @@ def test_a_mistake_gets_one_line_and_loses_nothing(shapes, summary, refusal):
         "evaluate --data shapes --views 0": "views must",
         "evaluate --data shapes -o notes.html": "notes.json",
         "evaluate --data shapes --classes cone --split validation": "held out",
+        "predict runs/m.npz": "name the files",
         "predict absent.off": "absent.off",
         f"predict {cone} -o a.ply": "--scene",
         f"predict {cone} --scene": "window",
