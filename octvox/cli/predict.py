@@ -18,12 +18,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "files",
-        nargs="+",
-        metavar="file",
-        help="clouds, meshes or grids, perhaps after a checkpoint",
-    )
+    add("files", nargs="+", metavar="file", help="clouds or meshes, perhaps after a checkpoint")
     add("-c", "--checkpoint", help=runs.CHECKPOINT_HELP)
     add_key(parser)
     add("--views", type=int, metavar="N", help="how many views vote; default: the model's own")

@@ -81,10 +81,11 @@ def is_checkpoint(path: str) -> bool:
     """By its record, since a cloud may be a .npz too."""
     import zipfile
 
-    with contextlib.suppress(OSError, ValueError, RuntimeError, zipfile.BadZipFile):
+    try:
         with zipfile.ZipFile(path) as archive:
             return "octvox_checkpoint.npy" in archive.namelist()
-    return False
+    except (OSError, ValueError, RuntimeError, zipfile.BadZipFile):
+        return False
 
 
 def loaded(path: str) -> "Trained":
