@@ -66,7 +66,6 @@ class OCNN(OctreeModel):
         "convolutions": 1,
         "hidden": 64,
         "views": 1,
-        "room": 4,
         "epochs": 6,
         "rate": 5e-3,
     }
@@ -82,7 +81,7 @@ class OCNN(OctreeModel):
     def encode(self, items: Sequence[Surface], rng: np.random.Generator | None, view: int) -> Batch:
         trees = self.trees(items, rng, view, centroids=False, oriented=self.oriented)
         levels = cells.occupied_cells(trees, self.room_for(rng))
-        normals = trees.level(trees[0].depth).normals
+        normals = np.asarray(trees.level(trees[0].depth).normals)
         return Batch((levels, padded(normals, len(levels[-1].slots), fill=0)))
 
     def network(self, classes: int, rng: np.random.Generator) -> Classifier:

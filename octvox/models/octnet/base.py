@@ -42,7 +42,7 @@ class OctreeModel(NeuralModel):
     resolution: int = 64
     stretch: float = 0.2
     mirror: str = "x"
-    room: float = 3.0
+    room: float = 3.25
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -47,14 +47,13 @@ class OctNet(OctreeModel):
     hidden: int = 512
     views: int = 2
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=20, rate=2e-3, decay=0.05, smoothing=0.1, balance=1.0)
+    recipe: ClassVar[Recipe] = Recipe(epochs=16, rate=2e-3, decay=0.05, smoothing=0.1, balance=1.0)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
         "widths": (8, 16, 32),
         "stages": (1, 1, 1),
         "hidden": 64,
         "views": 1,
-        "room": 4,
         "epochs": 6,
         "rate": 5e-3,
     }

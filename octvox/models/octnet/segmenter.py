@@ -59,7 +59,7 @@ class OctUNet(OctreeModel):
     views: int = 8
 
     segments: ClassVar[bool] = True
-    recipe: ClassVar[Recipe] = Recipe(epochs=150, batch=16, rate=4e-3, decay=0.05, smoothing=0.05)
+    recipe: ClassVar[Recipe] = Recipe(epochs=200, batch=16, rate=4e-3, decay=0.05, smoothing=0.05)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
         "widths": (12, 16),
@@ -89,7 +89,7 @@ class OctUNet(OctreeModel):
         tiers, rows = shallow_octrees(trees, self.room_for(rng))
         features = np.zeros((row_count(tiers), _INPUTS), np.float32)
         features[rows, 0] = 1
-        features[rows, 1:] = trees.leaves.centroids * (4 / self.resolution)
+        features[rows, 1:] = np.asarray(trees.leaves.centroids) * (4 / self.resolution)
         own_rows = np.split(rows, np.cumsum([len(tree) for tree in trees]))
         lookup = [np.append(own_rows[i], -1)[tree.inverse] for i, tree in enumerate(trees)]
         return Batch((tiers, features), lookup)
