@@ -62,7 +62,7 @@ class LinearSVM(_Linear):
     """A linear support vector machine for each class."""
 
     def estimator(self, seed: int) -> Any:
-        return LinearSVC(dual=True, max_iter=10_000, random_state=seed)
+        return LinearSVC(dual=False, random_state=seed)
 
 
 @dataclass(frozen=True, kw_only=True)
