@@ -73,7 +73,7 @@ def probabilities(
 
     with progress_bar("Scoring", len(prepared), progress) as advance:
         for batches, count in feeding.prefetched(encode, feeding.in_runs(len(prepared), size)):
-            yield from vote(trained.forward, batches, count)
+            yield from vote([trained.forward(batch.inputs) for batch in batches], batches, count)
             advance(count)
 
 

@@ -1,7 +1,6 @@
 """The one training loop. An epoch depends only on the seed, the weights and the history."""
 
 import dataclasses
-import functools
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -48,12 +47,9 @@ class Loop:
         with progress_bar(f"Training {run.name}", run.recipe.epochs * self._steps, progress) as bar:
             bar(len(run.history) * self._steps)
             while not run.finished:
-                run = dataclasses.replace(
-                    run, history=(*run.history, self._epoch(run.history, bar))
-                )
-                if merit(run.history[-1], run.recipe) >= max(
-                    merit(e, run.recipe) for e in run.history
-                ):
+                epoch = self._epoch(run.history, bar)
+                run = dataclasses.replace(run, history=(*run.history, epoch))
+                if merit(epoch, run.recipe) == max(merit(e, run.recipe) for e in run.history):
                     weights = self.stepper.weights()
                     run = dataclasses.replace(run, weights=weights, best_epoch=len(run.history))
                 yield run
@@ -91,8 +87,12 @@ class Loop:
     def _validate(self) -> tuple[float | None, float | None, float | None]:
         if not self._held:
             return None, None, None
-        forward = functools.partial(infer, self.stepper.network)
-        found = [p for batch, count in self._validation for p in vote(forward, [batch], count)]
+        network = self.stepper.network
+        # All are started before any is waited for, so that the device never idles.
+        logits = [infer(network, batch.inputs) for batch, _ in self._validation]
+        found = []
+        for scores, (batch, count) in zip(logits, self._validation, strict=True):
+            found += vote([scores], [batch], count)
         truths = [each.truth for each in self._held]
         result = Evaluation.of_items(self._run.classes, self._held_split, truths, found)
         return result.loss, result.accuracy, result.mean_class_accuracy
@@ -100,9 +100,9 @@ class Loop:
 
 def merit(epoch: Epoch, recipe: Recipe) -> float:
     """What the best epoch has most of. Of equals, the last is kept."""
-    return (
-        epoch.validation_mean_class_accuracy if recipe.balance else epoch.validation_accuracy
-    ) or 0
+    if recipe.balance:
+        return epoch.validation_mean_class_accuracy or 0
+    return epoch.validation_accuracy or 0
 
 
 def learning_rate(recipe: Recipe, history: Sequence[Epoch], step: int, steps_each: int) -> float:

@@ -53,18 +53,16 @@ class Stepper:
         return with_weights(self._network, self._state.weights)
 
     def weights(self) -> Weights:
-        return {name: np.array(weight) for name, weight in self._state.weights.items()}
+        return _copied(self._state.weights)
 
     def export(self) -> Weights:
         parts = self._state._asdict().items()
-        return {f"{part}/{name}": np.array(a) for part, held in parts for name, a in held.items()}
+        return _copied({f"{part}/{name}": a for part, held in parts for name, a in held.items()})
 
     def restore(self, arrays: Weights) -> None:
         check_alike(arrays, self.export())
         names = self._state.weights
-        parts = (
-            {name: arrays[f"{part}/{name}"].copy() for name in names} for part in State._fields
-        )
+        parts = [{n: arrays[f"{part}/{n}"].copy() for n in names} for part in State._fields]
         self._state = jax.device_put(State(*parts))
 
     def _step(
@@ -73,12 +71,10 @@ class Stepper:
         # With the default generator, VoxNet's step on a CPU takes half as long again, and over
         # twice as long to compile. "Unsafe" means only that this one's splitting is less studied.
         key = jax.random.fold_in(jax.random.key(self._seed, impl="unsafe_rbg"), number)
-        gradients, (statistics, figures) = jax.grad(self._loss, has_aux=True)(
-            state.weights, lesson, key
-        )
-        moves, adam = _ADAM.update(
-            gradients, optax.ScaleByAdamState(number, state.means, state.squares)
-        )
+        gradient_of = jax.grad(self._loss, has_aux=True)
+        gradients, (statistics, figures) = gradient_of(state.weights, lesson, key)
+        adam = optax.ScaleByAdamState(number, state.means, state.squares)
+        moves, adam = _ADAM.update(gradients, adam)
         weights = {}
         for name, old in state.weights.items():
             if name in statistics:  # A plain mean at first, so the initial values leave no trace.
@@ -95,9 +91,8 @@ class Stepper:
         logits = logits if lesson.rows is None else logits[lesson.rows]  # (T, K)
         truth = jax.nn.one_hot(lesson.labels, classes)  # All zeros where there is no label.
         shares = (truth * self._class_weights).sum(1)
-        losses = optax.softmax_cross_entropy(
-            logits, optax.smooth_labels(truth, self._recipe.smoothing)
-        )
+        targets = optax.smooth_labels(truth, self._recipe.smoothing)
+        losses = optax.softmax_cross_entropy(logits, targets)
         count = (lesson.labels >= 0).sum()
         loss = (shares * losses).sum() / jnp.maximum(count, 1)
         figures = jnp.stack([loss, (logits.argmax(1) == lesson.labels).sum(), count])
@@ -105,3 +100,8 @@ class Stepper:
             name: mode.statistics[id(w)] for name, w in weights.items() if id(w) in mode.statistics
         }
         return loss, (changed, figures)
+
+
+def _copied(arrays: dict[str, Any]) -> Weights:
+    """On a CPU, `device_get` gives views of memory that the next step reuses."""
+    return {name: array.copy() for name, array in jax.device_get(arrays).items()}

@@ -105,15 +105,12 @@ def infer(network: Network, inputs: Any) -> jax.Array:
     return network(inputs, Mode())
 
 
-def vote(forward: Forward, views: Sequence[Batch], items: int) -> list[NDArray[np.float32]]:
+def vote(logits: Sequence[Any], views: Sequence[Batch], items: int) -> list[NDArray[np.float32]]:
     """Probabilities for the first few items of a batch, from the mean logits of its views.
 
     Each has a row for the item or for each of its points, which is zeros if no view scored it.
     """
-    started = [forward(batch.inputs) for batch in views]
-    by_view = [
-        _by_item(np.asarray(logits), batch) for logits, batch in zip(started, views, strict=True)
-    ]
+    by_view = [_by_item(*pair) for pair in zip(jax.device_get(logits), views, strict=True)]
     return [_probabilities(np.stack([view[item] for view in by_view])) for item in range(items)]
 
 
