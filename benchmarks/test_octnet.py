@@ -74,6 +74,16 @@ def gigabytes(model, forward, inputs):
     return sum(parts) / 1e9
 
 
+def timed(call):
+    """Its result, and the fewer CPU seconds of two calls."""
+    seconds = []
+    for _ in range(2):
+        started = time.process_time()
+        result = jax.block_until_ready(call())
+        seconds.append(time.process_time() - started)
+    return result, min(seconds)
+
+
 @pytest.mark.parametrize("resolution", STAGES)
 def test_training_memory(shapes, capsys, resolution):
     name, meshes = shapes
@@ -95,15 +105,11 @@ def test_share_of_a_step(shapes, capsys, model):
     if jax.default_backend() != "cpu" or "native" not in octvox.available_backends():
         pytest.skip("times the native back end beside a step on the CPU")
 
-    def timed(call):
-        started = time.process_time()
-        return jax.block_until_ready(call()), time.process_time() - started
-
     name, meshes = shapes
     items, voxelizing = timed(lambda: [model.prepare(mesh) for mesh in meshes])
     batch, encoding = timed(lambda: model.encode(items, np.random.default_rng(0), 0))
     step, weights = compiled_step(model, on_octrees, batch.inputs)
-    stepping = min(timed(lambda: step(weights, batch.inputs))[1] for _ in range(2))
+    _, stepping = timed(lambda: step(weights, batch.inputs))
     with capsys.disabled():
         print(
             f"\n{type(model).__name__}, {BATCH} of {name}: voxelizing {voxelizing:.3f} s, "

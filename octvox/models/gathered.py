@@ -50,8 +50,8 @@ def mirrored(kernel: Array) -> Array:
 
 def _narrowed(x: Array) -> Array:
     """A GPU multiplies at low precision unless told otherwise, so it need not move float32."""
-    is_exact = jax.default_backend() == "cpu" or jax.config.values["jax_default_matmul_precision"]
-    return x if is_exact else x.astype(jnp.bfloat16)
+    precision = jax.config.jax_default_matmul_precision  # type: ignore[attr-defined]
+    return x if precision or jax.default_backend() == "cpu" else x.astype(jnp.bfloat16)
 
 
 def _times(gathered: Array, matrix: Array, dtype: Any) -> Array:

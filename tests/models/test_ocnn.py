@@ -69,9 +69,9 @@ def test_the_narrow_numbers_of_a_gpu_stay_close(monkeypatch):
             x, kernel
         )
 
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     with jax.default_matmul_precision("highest"):
         exact = gradients()
-    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     for narrow, wide in zip(gradients(), exact, strict=True):
         assert narrow.dtype == np.float32
         assert 1e-5 < np.abs(narrow - wide).max() / np.abs(wide).max() < 0.02
