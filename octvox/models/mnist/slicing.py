@@ -69,7 +69,7 @@ def _distortion(places: Array, noise: Array) -> Array:
     turn, stretch, shift, knots = jnp.split(noise, [1, 10, 13])
     linear = turn * _TURN + stretch.reshape(3, 3) * _STRETCH
     warp = jax.image.resize(knots.reshape(4, 4, 1, 3), (*places.shape[:2], 1, 3), "cubic")
-    return _times(places, linear) + _SHIFT * shift + _WARP * warp
+    return jnp.asarray(_times(places, linear) + _SHIFT * shift + _WARP * warp)
 
 
 def _times(rows: Array, matrix: Array) -> Array:
