@@ -15,15 +15,15 @@ _CHUNK_NUMBERS = {"cpu": 1 << 19, "other": 1 << 28}
 
 def take(x: Array, rows: Array) -> Array:
     """`x[rows]`, with zeros where a row is -1."""
-    return jnp.where(rows[..., None] < 0, 0, jnp.take(x, rows, axis=0, mode="clip"))
+    return _gather(_with_zero_row(x), rows)
 
 
 def gathered_product(x: Array, table: Array, matrix: Array) -> Array:
     """`take(x, table)` as (M, T * C), times a matrix. `x` is (N, C) and `table` is (M, T)."""
-    source = _narrowed(x)
+    source = _with_zero_row(_narrowed(x))
 
     def chunk(rows: Array) -> Array:
-        return _times(take(source, rows).reshape(len(rows), -1), matrix, x.dtype)
+        return _times(_gather(source, rows).reshape(len(rows), -1), matrix, x.dtype)
 
     product: Array = jax.lax.map(chunk, _in_chunks(table, x.shape[1]))
     return product.reshape(len(table), -1)
@@ -31,21 +31,32 @@ def gathered_product(x: Array, table: Array, matrix: Array) -> Array:
 
 def gathered_products(x: Array, table: Array, matrix: Array, other: Array) -> tuple[Array, Array]:
     """`gathered_product`, and the gradient in `matrix` of its dot product with `other`."""
-    source, tables = _narrowed(x), _in_chunks(table, x.shape[1])
+    source, tables = _with_zero_row(_narrowed(x)), _in_chunks(table, x.shape[1])
 
     def chunk(total: Array, pair: tuple[Array, Array]) -> tuple[Array, Array]:
         rows, others = pair
-        gathered = take(source, rows).reshape(len(rows), -1)
-        return total + _times(gathered.T, others, x.dtype), _times(gathered, matrix, x.dtype)
+        gathered = _gather(source, rows).reshape(len(rows), -1)
+        moved = _times(others.astype(gathered.dtype), gathered, x.dtype)
+        return total + moved, _times(gathered, matrix, x.dtype)
 
-    pairs = tables, other.reshape(*tables.shape[:2], -1)
-    total, product = jax.lax.scan(chunk, jnp.zeros_like(matrix), pairs)
-    return product.reshape(len(table), -1), total
+    # The small factor is the one transposed, since a CPU multiplies by a transpose slowly.
+    pairs = tables, other.reshape(*tables.shape[:2], -1).swapaxes(1, 2)
+    total, product = jax.lax.scan(chunk, jnp.zeros_like(matrix.T), pairs)
+    return product.reshape(len(table), -1), total.T
 
 
 def mirrored(kernel: Array) -> Array:
     """The (3, 3, 3, outputs, inputs) kernel of the transposed convolution. Its own inverse."""
     return kernel[::-1, ::-1, ::-1].swapaxes(3, 4)
+
+
+def _with_zero_row(x: Array) -> Array:
+    """Row -1 is then zeros, and a gather only copies."""
+    return jnp.pad(x, ((0, 1), (0, 0)))
+
+
+def _gather(x: Array, rows: Array) -> Array:
+    return x.at[rows].get(mode="clip")
 
 
 def _narrowed(x: Array) -> Array:
@@ -54,8 +65,8 @@ def _narrowed(x: Array) -> Array:
     return x if precision or jax.default_backend() == "cpu" else x.astype(jnp.bfloat16)
 
 
-def _times(gathered: Array, matrix: Array, dtype: Any) -> Array:
-    return jnp.matmul(gathered, matrix.astype(gathered.dtype), preferred_element_type=dtype)
+def _times(left: Array, right: Array, dtype: Any) -> Array:
+    return jnp.matmul(left, right.astype(left.dtype), preferred_element_type=dtype)
 
 
 def _in_chunks(table: Array, channels: int) -> Array:

@@ -69,6 +69,10 @@ def test_the_narrow_numbers_of_a_gpu_stay_close(monkeypatch):
             x, kernel
         )
 
+    def widened(left, right, preferred_element_type):  # A CPU lacks some products of bfloat16.
+        return left.astype(preferred_element_type) @ right.astype(preferred_element_type)
+
+    monkeypatch.setattr(jax.numpy, "matmul", widened)
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
     with jax.default_matmul_precision("highest"):
         exact = gradients()

@@ -12,6 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.custom_derivatives import custom_vjp_primal_tree_values
 
 from octvox.models import convolution as dense
 from octvox.models.gathered import gathered_product, gathered_products, mirrored, take
@@ -41,28 +42,37 @@ def _convolve(x: Array, kernel: Array, leaves: Leaves) -> Array:
     return jnp.concatenate(parts[::-1])
 
 
-def _forward(x: Array, kernel: Array, leaves: Leaves) -> tuple[Array, Any]:
-    return _convolve(x, kernel, leaves), (x, kernel, leaves)
+def _forward(*arguments: Any) -> tuple[Array, Any]:
+    x, kernel, leaves = custom_vjp_primal_tree_values(arguments)
+    is_input = not arguments[0].perturbed
+    return _convolve(x, kernel, leaves), ((x, None) if is_input else (None, x), kernel, leaves)
 
 
-def _backward(kept: Any, slope: Array) -> tuple[Array, Array, None]:
+def _backward(kept: Any, slope: Array) -> tuple[Array | None, Array, None]:
     """With leaves weighted by volume, the transpose is the convolution by the mirrored kernel."""
-    x, kernel, leaves = kept
+    (given, x), kernel, leaves = kept
+    if x is None:  # A network's input needs no gradient, and has fewer channels to gather.
+        return None, _with_gradient(given, kernel, leaves, slope)[1], None
     volumes = leaves.volumes()[:, None].astype(x.dtype)
-    matrices, to_kernel = jax.vjp(lambda k: _matrices(mirrored(k), leaves.sides), kernel)
-    weighted = jnp.split(x * volumes, leaves.ends)[::-1]
+    means = slope / jnp.maximum(volumes, 1)
+    of_x, of_mirrored = _with_gradient(means, mirrored(kernel), leaves, x * volumes)
+    return of_x * volumes, mirrored(of_mirrored), None
+
+
+_convolve.defvjp(_forward, _backward, symbolic_zeros=True)
+
+
+def _with_gradient(x: Array, kernel: Array, leaves: Leaves, other: Array) -> tuple[Array, Array]:
+    """The convolution, and the gradient in the kernel of its dot product with `other`."""
+    matrices, to_kernel = jax.vjp(lambda k: _matrices(k, leaves.sides), kernel)
+    others = jnp.split(other, leaves.ends)[::-1]
     results = [
-        gathered_products(source, table, matrix, other)
-        for (source, table), matrix, other in zip(
-            _sources(slope / jnp.maximum(volumes, 1), leaves), matrices, weighted, strict=True
-        )
+        gathered_products(source, table, matrix, part)
+        for (source, table), matrix, part in zip(_sources(x, leaves), matrices, others, strict=True)
     ]
-    parts = [part.reshape(-1, x.shape[1]) for part, _ in results]
+    parts = [part.reshape(-1, kernel.shape[-1]) for part, _ in results]
     (of_kernel,) = to_kernel([of_matrix for _, of_matrix in results])
-    return jnp.concatenate(parts[::-1]) * volumes, of_kernel, None
-
-
-_convolve.defvjp(_forward, _backward)
+    return jnp.concatenate(parts[::-1]), of_kernel
 
 
 def _sources(x: Array, leaves: Leaves) -> Iterator[tuple[Array, Array]]:

@@ -80,6 +80,17 @@ def test_convolution_equals_dense(seed, resolution, pools, monkeypatch):
     )
 
 
+def test_the_gradient_in_the_kernel_alone_equals_dense():
+    leaves = leaves_of(dense.random_cells(5, 16), 16, 0)
+    rows, x = dense.leaf_of_voxel(leaves), jnp.asarray(normal(len(leaves), 2))
+    dense.assert_same_with_gradients(
+        lambda kernel: convolve(x, kernel, leaves),
+        lambda kernel: dense.leaf_means(dense.convolve(x[rows], kernel), rows, len(leaves)),
+        leaves.volumes() > 0,
+        normal(3, 3, 3, 2, 3),
+    )
+
+
 @pytest.mark.parametrize("pools", range(4))
 def test_pooling_and_unpooling_equal_dense(pools):
     fine = leaves_of(dense.random_cells(pools, 16), 16, pools)
