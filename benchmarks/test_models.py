@@ -56,4 +56,4 @@ def test_voxelizing_takes_under_a_tenth_of_a_step(case, capsys):
             f"{afresh / step:.1%} of that afresh, and {in_a_run / step:.2%} in a run"
         )
     assert in_a_run < step / 10
-    assert "density" in case or afresh < step / 10  # Tracing rays is more than voxelizing.
+    assert afresh < step / 10
