@@ -1,11 +1,12 @@
 """Looking into folders as people keep them."""
 
+import re
 from pathlib import Path
 
 from octvox.io.reading import SUFFIXES
 
 # Text with one of these names stands beside data, and is no table of points.
-_PAPERS = ("readme", "license", "licence", "copying", "citation", "changelog", "notes")
+_PAPER = re.compile(r"(readme.*|licen[sc]e|copying|citation|changelog|notes)\.txt", re.IGNORECASE)
 
 
 def entries(folder: Path) -> list[Path]:
@@ -15,8 +16,7 @@ def entries(folder: Path) -> list[Path]:
 
 
 def subfolders(folder: Path) -> list[Path]:
-    """But for "runs", where the commands leave checkpoints when they are run beside the data."""
-    return [path for path in entries(folder) if path.is_dir() and path.name != "runs"]
+    return [path for path in entries(folder) if path.is_dir() and not _holds_runs(path)]
 
 
 def shape_files(folder: Path) -> list[Path]:
@@ -25,6 +25,11 @@ def shape_files(folder: Path) -> list[Path]:
         path
         for path in entries(folder)
         if path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
-        and not path.name.lower().startswith(_PAPERS)
+        and not _PAPER.fullmatch(path.name)
         and not path.is_dir()
     ]
+
+
+def _holds_runs(folder: Path) -> bool:
+    """The commands leave checkpoints there when they are run beside the data."""
+    return folder.name == "runs" and all(file.suffix == ".npz" for file in shape_files(folder))

@@ -200,3 +200,10 @@ def test_the_real_chairs_stand_on_z_and_face_x():
     assert part["leg"][:, 2].mean() < part["seat"][:, 2].mean() < part["back"][:, 2].mean()
     assert part["back"][:, 0].mean() < -0.1
     assert abs(part["arm"][:, 1]).mean() > 0.2
+
+
+def test_shapes_named_like_papers_or_runs_are_kept(tmp_path):
+    make(tmp_path, "runs/notes_1.xyz", "runs/notes.xyz", "sign/license_plate.txt", "sign/a.xyz")
+    data = datasets.load(tmp_path)
+    assert data.classes == ("runs", "sign")
+    assert len(data.train) + len(data.test) == 4
