@@ -204,6 +204,6 @@ def test_the_real_chairs_stand_on_z_and_face_x():
 
 def test_shapes_named_like_papers_or_runs_are_kept(tmp_path):
     make(tmp_path, "runs/notes_1.xyz", "runs/notes.xyz", "sign/license_plate.txt", "sign/a.xyz")
-    data = datasets.load(tmp_path)
+    data = load(tmp_path)
     assert data.classes == ("runs", "sign")
     assert len(data.train) + len(data.test) == 4
