@@ -6,7 +6,7 @@ item --prepare--> kept for the run --encode--> Batch --network--> scores
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from jax import Array
@@ -19,6 +19,8 @@ from octvox.models.layers import Mode
 from octvox.models.recipe import Recipe
 
 Weights: TypeAlias = dict[str, NDArray[Any]]
+# The axes that training reverses, each half of the time.
+Mirror: TypeAlias = Literal["none", "x", "y", "z", "xy", "xz", "yz", "xyz"]
 
 
 class Batch(NamedTuple):
@@ -59,7 +61,16 @@ class Model(ABC):
     builtin_settings: ClassVar[Mapping[str, Any]] = {}
 
     def __post_init__(self) -> None:
-        as_count(self.views, "views", least=1)
+        self.check_counts("views")
+
+    def check_counts(self, *names: str) -> None:
+        """Each of those settings must be 1 or more, or a tuple of at least one such value."""
+        for name in names:
+            values = getattr(self, name)
+            if values == ():
+                raise ValueError(f"{name} must have at least one value")
+            for value in values if isinstance(values, tuple) else [values]:
+                as_count(value, name, least=1)
 
     @property
     def window(self) -> float | None:

@@ -1,4 +1,4 @@
-"""Placing a dense grid around a cloud or a mesh."""
+"""Taking an item as a cloud or a mesh, and placing a dense grid around it."""
 
 from typing import Any, TypeAlias
 
@@ -15,7 +15,9 @@ Bounds: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64]]
 def as_shape(item: Item) -> PointCloud:
     """A cloud or a mesh, from one or from (N, 3) points. It has faces only if it has some."""
     if not isinstance(item, PointCloud):
-        return PointCloud(as_vectors(item, "a cloud's points"))
+        item = PointCloud(as_vectors(item, "a cloud's points"))
+    if not np.isfinite(item.points).all(axis=1).any():
+        raise ValueError("it has no finite points")
     has_faces = item.faces is not None and len(item.faces)
     return item if has_faces else PointCloud(item.points, item.normals, item.features)
 
@@ -25,8 +27,6 @@ def box_of(points: NDArray[Any]) -> Bounds:
     axes = np.array(points.T, np.float64, order="C")  # Long rows reduce far quicker than threes.
     if not np.isfinite(axes).all():
         axes = axes[:, np.isfinite(axes).all(0)]
-    if not axes.size:
-        raise ValueError("it has no points")
     return axes.min(1), axes.max(1)
 
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import equinox as eqx
 import jax
@@ -88,7 +88,6 @@ class ResNet3D(WarpedModel):
 
     resolution: int = 32
     widths: tuple[int, ...] = (32, 64, 128, 128)
-    mirror: Literal["none", "x", "y", "xy"] = "xy"
     stretch: float = 0.15
     views: int = 12
 
@@ -106,8 +105,7 @@ class ResNet3D(WarpedModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         as_count(self.resolution, "resolution", least=2 * self.shift + 2, most=128)
-        for width in self.widths or [None]:
-            as_count(width, "each of widths", least=1)
+        self.check_counts("widths")
 
     def network(self, classes: int, rng: np.random.Generator) -> Network:
         stem = Unit(_CHANNELS + 3, self.widths[0], rng)

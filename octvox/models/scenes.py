@@ -12,7 +12,6 @@ from octvox.io.cloud import PointCloud
 from octvox.models.checkpoint import FilePath, as_trained
 from octvox.models.evaluation import probabilities
 from octvox.models.feeding import prepare
-from octvox.models.placing import as_shape
 from octvox.models.prediction import Prediction, as_item
 from octvox.models.trained import Trained
 
@@ -49,7 +48,9 @@ def label_scene(
             f"need 0 < stride <= window < infinity, not stride {step} and window {side}"
         )
 
-    cloud = as_shape(as_item(source))
+    cloud = as_item(source)
+    if not isinstance(cloud, PointCloud):
+        raise ValueError(f"a scene must be a cloud or (N, 3) points, not an array {cloud.shape}")
     points = np.asarray(cloud.points, np.float64)
     cells, tree = voxelize(points, voxel_size=step, inverse=True), SearchTree(points)
 

@@ -1,7 +1,7 @@
 """Mirroring, stretching and shifting dense grids: drawn on the host, done on the device."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -9,7 +9,7 @@ from jax import Array
 from numpy.typing import NDArray
 
 from octvox.checks import as_count
-from octvox.models.model import NeuralModel
+from octvox.models.model import Mirror, NeuralModel
 
 
 class Warps(NamedTuple):
@@ -29,7 +29,7 @@ class WarpedModel(NeuralModel):
         stretch: Each axis is scaled by up to this share, either way.
     """
 
-    mirror: Literal["none", "x", "y", "xy"] = "xy"
+    mirror: Mirror = "xy"
     shift: int = 2
     stretch: float = 0.0
 

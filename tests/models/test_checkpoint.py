@@ -20,12 +20,28 @@ SPIRAL = np.stack([np.cos(ANGLES), np.sin(ANGLES), ANGLES / 70], 1)
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("voxnet", [0.3536, 0.3618, 0.2846]), ("resnet3d", [0.4813, 0.4986, 0.0201])],
+    [
+        ("voxnet", [0.3536, 0.3618, 0.2846]),
+        ("resnet3d", [0.4813, 0.4986, 0.0201]),
+        ("slicenet", [0.7456, 0.2544, 0]),
+        ("cnn2d", [0.3829, 0.3215, 0.2956]),
+        ("logistic", [0.8384, 0.0567, 0.1049]),
+        ("tree", [1, 0, 0]),
+        ("forest", [0.8, 0.2, 0]),
+        ("knn", [0.4, 0.2, 0.4]),
+        ("octnet", [0.302, 0.428, 0.27]),
+        ("ocnn", [0.3143, 0.3584, 0.3273]),
+    ],
 )
 def test_version_1_gives_the_answers_that_it_gave(name, expected):
     trained = models.load(STORED / f"{name}_v1.npz")
     assert (trained.name, trained.classes) == (name, ("box", "cylinder", "torus"))
     np.testing.assert_allclose(models.predict(trained, SPIRAL).probabilities, expected, atol=2e-3)
+
+
+def test_version_1_of_a_segmenter_gives_the_answers_that_it_gave():
+    found = models.predict(STORED / "octnet-unet_v1.npz", SPIRAL).probabilities
+    np.testing.assert_allclose(found.mean(0), [0.26, 0.269, 0.2405, 0.2304], atol=2e-3)
 
 
 def test_version_1_holds_what_resuming_needs(rng):

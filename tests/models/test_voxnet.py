@@ -127,7 +127,7 @@ def test_each_point_takes_the_answer_of_its_cell_s_window(fused, rng):
 def test_predicting_a_file_and_refusing_what_is_no_shape(fused, rng, tmp_path):
     np.save(tmp_path / "slab.npy", pole_or_slab(1, rng))
     assert models.predict(fused, tmp_path / "slab.npy").name == "slab"
-    with pytest.raises(ValueError, match="the input: it has no points"):
+    with pytest.raises(ValueError, match="the input: it has no finite points"):
         models.predict(fused, np.full((4, 3), np.nan))
     with pytest.raises(ValueError, match=r"must have shape \(N, 3\)"):
         models.predict(fused, np.zeros((16, 16, 16)))

@@ -11,7 +11,6 @@ from jax import Array
 from jax.nn import relu
 from numpy.typing import NDArray
 
-from octvox.checks import as_count
 from octvox.datasets.dataset import Item
 from octvox.models.layers import BatchNorm, Conv, Dense, Mode, dropout, max_pool
 from octvox.models.mnist.cubes import as_cube
@@ -60,8 +59,7 @@ class CNN3D(NeuralModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for width in self.hidden:
-            as_count(width, "each of hidden", least=1)
+        self.check_counts("hidden")
 
     def prepare(self, item: Item) -> NDArray[np.float16]:
         return np.ascontiguousarray(as_cube(item).T, np.float16)  # By z, y and then x, the depth.

@@ -15,7 +15,7 @@ from octvox.datasets.dataset import Item
 from octvox.models.layers import Mode
 from octvox.models.model import Batch
 from octvox.models.ocnn import cells
-from octvox.models.octnet.base import OctreeModel, Surface, check_counts
+from octvox.models.octnet.base import OctreeModel, Surface
 from octvox.models.octnet.grid import padded
 from octvox.models.octnet.layers import Head, Stage
 from octvox.models.recipe import Recipe
@@ -72,8 +72,7 @@ class OCNN(OctreeModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("width", "convolutions", "hidden"):
-            check_counts(name, [getattr(self, name)])
+        self.check_counts("width", "convolutions", "hidden")
 
     def prepare(self, item: Item) -> Surface:
         return self.cells_of(item, with_normals=True)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import octvox
-from octvox.checks import as_count
 from octvox.datasets.dataset import Item
-from octvox.models.model import NeuralModel
+from octvox.models.model import Mirror, NeuralModel
+from octvox.models.placing import as_shape
 
 _RESOLUTIONS = 8, 16, 32, 64, 128, 256
 _MOST_SHIFT = 1 / 16  # Of the cube's side.
@@ -32,16 +32,18 @@ class Surface(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class OctreeModel(NeuralModel):
-    """Attributes:
-    resolution: Cells along the cube's side.
-    stretch: Training shrinks each axis by up to this share, and shifts the result a little.
-    mirror: The axes along which it mirrors half the items, such as "x", "xy" or "".
-    room: The rows set aside for each tree (see `shallow_octrees`). It affects only speed.
+    """A network on octrees, whose items training varies before the trees are built.
+
+    Attributes:
+        resolution: Cells along the cube's side.
+        stretch: Training shrinks each axis by up to this share, and shifts the result a little.
+        mirror: The axes that are reversed, each half of the time.
+        room: The rows set aside for each tree (see `shallow_octrees`). It affects only speed.
     """
 
     resolution: int = 64
     stretch: float = 0.2
-    mirror: str = "x"
+    mirror: Mirror = "x"
     room: float = 3.25
 
     def __post_init__(self) -> None:
@@ -50,8 +52,6 @@ class OctreeModel(NeuralModel):
             raise ValueError(f"resolution must be one of {_RESOLUTIONS}, not {self.resolution}")
         if not 0 <= self.stretch < 1:
             raise ValueError(f"stretch must be from 0 to under 1, not {self.stretch}")
-        if not set(self.mirror) <= set("xyz"):
-            raise ValueError(f"mirror must be some of the letters x, y and z, not {self.mirror!r}")
         if not 0 <= self.room <= self.resolution:
             raise ValueError(f"room must be from 0 to the resolution, not {self.room}")
 
@@ -61,8 +61,8 @@ class OctreeModel(NeuralModel):
 
     def cells_of(self, item: Item, with_normals: bool) -> Surface:
         """The centres of the cells that its triangles touch, or that its points are in."""
-        cloud = as_cloud(item)
-        if cloud.faces is not None and len(cloud.faces):
+        cloud = as_shape(item)
+        if cloud.faces is not None:
             grid = octvox.voxelize_mesh(
                 cloud.points, cloud.faces, self.resolution, normals=with_normals
             )
@@ -99,7 +99,7 @@ class OctreeModel(NeuralModel):
         self, item: Surface, rng: np.random.Generator | None, view: int
     ) -> NDArray[np.float32]:
         """(2, 3, 1) scales and shifts. The first views only mirror, and later ones are seeded."""
-        axes = sorted({"xyz".index(axis) for axis in self.mirror})
+        axes = [axis for axis in range(3) if "xyz"[axis] in self.mirror]
         number, flips = divmod(view, 2 ** len(axes))
         if rng is not None:
             flips = int(rng.integers(2 ** len(axes)))
@@ -113,18 +113,3 @@ class OctreeModel(NeuralModel):
             shift = rng.uniform(-1, 1, (3, 1)) * np.minimum(slack, self.resolution * _MOST_SHIFT)
         scale[[axis for bit, axis in enumerate(axes) if flips >> bit & 1]] *= -1
         return np.array([scale, shift], np.float32)
-
-
-def as_cloud(item: Item) -> octvox.PointCloud:
-    if not isinstance(item, octvox.PointCloud):
-        raise ValueError(f"this model takes clouds and meshes, not an array of {np.shape(item)}")
-    if not np.isfinite(item.points).all(axis=1).any():
-        raise ValueError("it has no finite points")
-    return item
-
-
-def check_counts(name: str, values: Sequence[int]) -> None:
-    if not values:
-        raise ValueError(f"{name} must have at least one value")
-    for value in values:
-        as_count(value, name, least=1)

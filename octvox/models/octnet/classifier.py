@@ -12,7 +12,7 @@ from jax import Array
 from octvox.datasets.dataset import Item
 from octvox.models.layers import Mode
 from octvox.models.model import Batch
-from octvox.models.octnet.base import OctreeModel, Surface, check_counts
+from octvox.models.octnet.base import OctreeModel, Surface
 from octvox.models.octnet.grid import Tier, row_count, shallow_octrees
 from octvox.models.octnet.layers import Head, Stage
 from octvox.models.octnet.leaves import Leaves
@@ -60,9 +60,7 @@ class OctNet(OctreeModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_counts("widths", self.widths)
-        check_counts("stages", self.stages)
-        check_counts("hidden", [self.hidden])
+        self.check_counts("widths", "stages", "hidden")
         if len(self.stages) < 3 or 2 ** len(self.stages) > self.resolution:
             most = self.resolution.bit_length() - 1
             raise ValueError(f"stages must be 3 to {most} values, not {len(self.stages)}")

@@ -13,12 +13,13 @@ from jax import Array
 import octvox
 from octvox.datasets.dataset import Item
 from octvox.models.layers import Dense, Mode
-from octvox.models.model import Batch
-from octvox.models.octnet.base import OctreeModel, Surface, as_cloud, check_counts
+from octvox.models.model import Batch, Mirror
+from octvox.models.octnet.base import OctreeModel, Surface
 from octvox.models.octnet.grid import Tier, row_count, shallow_octrees
 from octvox.models.octnet.layers import Stage
 from octvox.models.octnet.leaves import Leaves
 from octvox.models.octnet.pooling import pool, unpool
+from octvox.models.placing import as_shape
 from octvox.models.recipe import Recipe
 
 _INPUTS = 4  # Occupancy, and where the leaf's points are in the cube.
@@ -53,7 +54,7 @@ class OctUNet(OctreeModel):
 
     resolution: int = 32
     stretch: float = 0.3
-    mirror: str = "y"
+    mirror: Mirror = "y"
     widths: tuple[int, ...] = (16, 32, 64, 128)
     convolutions: int = 2
     views: int = 8
@@ -72,13 +73,12 @@ class OctUNet(OctreeModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_counts("widths", self.widths)
-        check_counts("convolutions", [self.convolutions])
+        self.check_counts("widths", "convolutions")
         if len(self.widths) > (most := self.resolution.bit_length()):
             raise ValueError(f"widths must be at most {most} values, not {len(self.widths)}")
 
     def prepare(self, item: Item) -> Surface:
-        points = as_cloud(item).points
+        points = as_shape(item).points
         grid = octvox.voxelize(points, self.resolution)
         cells = (points - grid.origin) / grid.voxel_size - 0.5
         is_point = np.isfinite(points).all(axis=1, keepdims=True)

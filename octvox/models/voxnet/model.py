@@ -52,16 +52,10 @@ class VoxNet(WarpedModel):
     def __post_init__(self) -> None:
         super().__post_init__()
         as_count(self.turns, "turns", least=1, most=360)
-        for name, values in {
-            "filters": self.filters,
-            "kernels": self.kernels,
-            "hidden": [self.hidden],
-        }.items():
-            for value in values:
-                as_count(value, name, least=1)
+        self.check_counts("filters", "kernels", "hidden")
         if not all(size > 0 for size in self.voxel_sizes):
             raise ValueError(f"voxel_sizes must be above 0, not {self.voxel_sizes}")
-        if not self.filters or len(self.filters) != len(self.kernels):
+        if len(self.filters) != len(self.kernels):
             raise ValueError("filters and kernels must each have a value for every convolution")
         if pooled_side(self.kernels) < 1:
             raise ValueError(f"kernels of {self.kernels} leave nothing of a {SIDE}-cube")

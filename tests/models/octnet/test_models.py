@@ -79,7 +79,6 @@ def test_a_tiny_unet_learns_parts():
         (OctNet, {"stages": (8, 2)}, "stages must be 3 to 6"),
         (OctNet, {"stages": (1, 1, 1)}, "3 convolutions, but widths has 10"),
         (OctNet, {"stretch": 1}, "stretch"),
-        (OctNet, {"mirror": "w"}, "mirror"),
         (OctUNet, {"widths": ()}, "widths"),
         (OctUNet, {"widths": 7 * (4,)}, "at most 6"),
         (OCNN, {"room": -1}, "room"),
@@ -93,7 +92,7 @@ def test_bad_settings_are_named(kind, settings, message):
 
 @pytest.mark.parametrize("kind", [OctNet, OctUNet, OCNN])
 def test_items_with_no_shape_are_refused(kind):
-    with pytest.raises(ValueError, match="clouds and meshes"):
+    with pytest.raises(ValueError, match=r"shape \(N, 3\)"):
         kind().prepare(np.zeros((4, 4)))
     with pytest.raises(ValueError, match="no finite points"):
         kind().prepare(octvox.PointCloud(np.full((2, 3), np.nan)))
