@@ -2,15 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from octvox.backends.arrays import Home, home_of, join
 from octvox.backends.kernels import Array, Backend
 from octvox.checks import as_numbers, as_reals, as_vectors
 
-_T = TypeVar("_T")
-
-Form: TypeAlias = Literal["one", "stacked", "list"]
+type Form = Literal["one", "stacked", "list"]
 
 
 class Layout(NamedTuple):
@@ -73,7 +71,7 @@ def per_cloud(values: Any, name: str, count: int | None = None) -> Any:
     return values
 
 
-def for_each_cloud(count: int, check: Callable[[int], _T]) -> list[_T]:
+def for_each_cloud[T](count: int, check: Callable[[int], T]) -> list[T]:
     """check(i) for each cloud, with the cloud's number in any error."""
     checked = []
     for i in range(count):

@@ -5,15 +5,15 @@ strides. Points and normals are float32 or float64; features may also be any int
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 # A NumPy, CuPy, PyTorch or JAX array. They share no type.
-Array: TypeAlias = Any
+type Array = Any
 
-Triple: TypeAlias = tuple[float, float, float]
+type Triple = tuple[float, float, float]
 
 # The least and greatest coordinates of the finite rows. With none, the least are infinite.
-Box: TypeAlias = tuple[Triple, Triple]
+type Box = tuple[Triple, Triple]
 
 REDUCTIONS = ("mean", "sum", "min", "max", "first", "mode")
 
@@ -39,7 +39,7 @@ class Axis(NamedTuple):
         return self.start + self.offset * self.size
 
 
-Axes: TypeAlias = tuple[Axis, ...]
+type Axes = tuple[Axis, ...]
 
 
 def unit_axes(shape: Sequence[int]) -> Axes:
@@ -59,7 +59,7 @@ class Wanted(NamedTuple):
 
 
 # centroids, normals, coherence, features
-Values: TypeAlias = tuple[Array | None, Array | None, Array | None, list[Array]]
+type Values = tuple[Array | None, Array | None, Array | None, list[Array]]
 
 
 class VoxelJob(NamedTuple):
@@ -70,7 +70,7 @@ class VoxelJob(NamedTuple):
 
 
 # coords, counts, dropped, inverse, values
-Voxels: TypeAlias = tuple[Array, Array, int, Array | None, Values]
+type Voxels = tuple[Array, Array, int, Array | None, Values]
 
 
 class SplitRule(NamedTuple):
@@ -105,7 +105,7 @@ class Shape(NamedTuple):
 
 # Arrays and numbers that only the back end that made them reads. Its floats are coordinates,
 # so widening them gives the tree of the widened points.
-BoxTree: TypeAlias = tuple[Any, ...]
+type BoxTree = tuple[Any, ...]
 
 
 class SampleJob(NamedTuple):

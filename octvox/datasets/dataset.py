@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from octvox.io.cloud import PointCloud
 
 # A cloud, a mesh (a cloud with faces), or an array such as a grid or an image.
-Item: TypeAlias = PointCloud | NDArray[Any]
+type Item = PointCloud | NDArray[Any]
 
 # The feature that holds each point's class, where points have them. -1 is unlabelled.
 LABEL = "label"

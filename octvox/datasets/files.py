@@ -4,14 +4,13 @@ import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
 from octvox.datasets.dataset import Dataset, Lazy, Split
 from octvox.io import PointCloud, cube_mesh, read
 
-FilesByClass: TypeAlias = Mapping[str, Sequence[Path]]
+type FilesByClass = Mapping[str, Sequence[Path]]
 
 _TEST_SHARE = 0.2
 

@@ -30,7 +30,7 @@ def revolved(radii: ArrayLike, heights: ArrayLike) -> PointCloud:
 
 def joined(meshes: Sequence[PointCloud]) -> PointCloud:
     starts = np.cumsum([0, *map(len, meshes[:-1])], dtype=np.int32)
-    faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=True)]
+    faces = [np.asarray(mesh.faces) + start for mesh, start in zip(meshes, starts, strict=True)]
     return PointCloud(np.concatenate([mesh.points for mesh in meshes]), faces=np.concatenate(faces))
 
 

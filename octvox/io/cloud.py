@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from octvox.notebook import ShownInNotebooks
 
-Columns: TypeAlias = dict[str, NDArray[Any]]
+type Columns = dict[str, NDArray[Any]]
 
 _POSITION = [("x", "y", "z")]
 _NORMAL = [("nx", "ny", "nz"), ("normalx", "normaly", "normalz")]

@@ -3,14 +3,14 @@
 import itertools
 import warnings
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from octvox.io.arrays import check_points
 from octvox.io.feature_names import FEATURE_PREFIX
 
-Key: TypeAlias = str | int | None
+type Key = str | int | None
 # Each member is another group, or has the `shape` and `dtype` of an array that is not yet read.
-Group: TypeAlias = Mapping[str, Any]
+type Group = Mapping[str, Any]
 
 _ROLES = {
     "points": ("points", "xyz", "vertices", "data"),

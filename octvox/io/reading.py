@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from octvox.checks import as_file_name
 from octvox.io.arrays import bin_pieces, npy_pieces
@@ -24,7 +24,7 @@ from octvox.io.ply import ply_pieces
 from octvox.io.stl import read_stl
 from octvox.io.table import read_table, table_pieces
 
-_Path: TypeAlias = str | os.PathLike[str]
+type _Path = str | os.PathLike[str]
 
 _TABLES = (".asc", ".csv", ".pts", ".tsv", ".txt", ".xyz", ".xyzn", ".xyzrgb")
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 from octvox.backends.compiled import import_compiled
 from octvox.backends.threads import get_num_threads
 
-Bytes: TypeAlias = bytes | memoryview
+type Bytes = bytes | memoryview
 
 _LINE = re.compile(rb"[^\r\n]*")
 _EQUAL_SHARES = np.empty(0, np.int64)

@@ -69,9 +69,7 @@ def parse_integers(rows: Rows, what: str) -> Lists:
     if numbers := _parse_compiled(rows, np.int64):
         return numbers
     lines = list(rows)
-    # Older versions of loadtxt truncate a fraction instead of refusing it.
-    uniform = None if "." in "".join(lines) else _parse_uniform(lines, np.int64)
-    return uniform or _parse_ragged(lines, int, what, rows)
+    return _parse_uniform(lines, np.int64) or _parse_ragged(lines, int, what, rows)
 
 
 def parse_table(rows: Rows, what: str, width: int) -> NDArray[np.float64]:

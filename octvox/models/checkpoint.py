@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from octvox.models.settings import configure
 from octvox.models.trained import Epoch, Trained
 from octvox.models.weights import check_alike, weights_of
 
-FilePath: TypeAlias = str | os.PathLike[str]
+type FilePath = str | os.PathLike[str]
 
 FORMAT_VERSION = 1
 _RECORD = "octvox_checkpoint"

@@ -5,7 +5,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,6 @@ from octvox.io.cloud import PointCloud
 from octvox.models.model import Batch, Model, padded_size
 from octvox.progress import progress_bar
 
-_Job = TypeVar("_Job")
-_Result = TypeVar("_Result")
 _AHEAD = 4
 
 
@@ -87,7 +85,7 @@ def in_runs(count: int, size: int) -> list[range]:
     return [range(first, min(first + size, count)) for first in range(0, count, size)]
 
 
-def prefetched(work: Callable[[_Job], _Result], jobs: Iterable[_Job]) -> Iterator[_Result]:
+def prefetched[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
     """`map`, on one thread that runs a little ahead."""
     with ThreadPoolExecutor(1) as pool:
         futures = (pool.submit(work, job) for job in jobs)

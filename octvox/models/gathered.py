@@ -61,7 +61,7 @@ def _gather(x: Array, rows: Array) -> Array:
 
 def _narrowed(x: Array) -> Array:
     """A GPU multiplies at low precision unless told otherwise, so it need not move float32."""
-    precision = jax.config.jax_default_matmul_precision  # type: ignore[attr-defined]
+    precision = jax.config.jax_default_matmul_precision
     return x if precision or jax.default_backend() == "cpu" else x.astype(jnp.bfloat16)
 
 

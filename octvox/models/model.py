@@ -6,7 +6,7 @@ item --prepare--> kept for the run --encode--> Batch --network--> scores
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
 from jax import Array
@@ -18,9 +18,9 @@ from octvox.datasets.dataset import Dataset, Item
 from octvox.models.layers import Mode
 from octvox.models.recipe import Recipe
 
-Weights: TypeAlias = dict[str, NDArray[Any]]
+type Weights = dict[str, NDArray[Any]]
 # The axes that training reverses, each half of the time.
-Mirror: TypeAlias = Literal["none", "x", "y", "z", "xy", "xz", "yz", "xyz"]
+type Mirror = Literal["none", "x", "y", "z", "xy", "xz", "yz", "xyz"]
 
 
 class Batch(NamedTuple):

@@ -1,6 +1,6 @@
 """Taking an item as a cloud or a mesh, and placing a dense grid around it."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,7 @@ from octvox.checks import as_vectors
 from octvox.datasets.dataset import Item
 from octvox.io.cloud import PointCloud
 
-Bounds: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64]]
+type Bounds = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
 def as_shape(item: Item) -> PointCloud:

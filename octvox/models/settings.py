@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 from collections.abc import Mapping
-from typing import Any, Literal, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeAliasType, get_args, get_origin, get_type_hints
 
 from octvox.models.model import Model
 from octvox.models.recipe import Recipe
@@ -39,6 +39,7 @@ def _types(kind: type) -> dict[str, Any]:
 
 
 def _converted(value: Any, kind: Any, name: str) -> Any:
+    kind = kind.__value__ if isinstance(kind, TypeAliasType) else kind
     parts = get_args(kind)
     if type(None) in parts:
         is_none = value is None or (isinstance(value, str) and value.lower() in ("none", ""))

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import equinox as eqx
 import jax
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from octvox.models.figures import Evaluation
 
 # From a batch's inputs to its logits.
-Forward: TypeAlias = Callable[[Any], Any]
+type Forward = Callable[[Any], Any]
 # A fitted model compiles nothing, and is quickest on many items at once.
 _FITTED_BATCH = 512
 

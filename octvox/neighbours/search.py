@@ -2,7 +2,7 @@
 
 import math
 from contextlib import AbstractContextManager
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from octvox.backends.kernels import Array, Backend, BoxTree, Triple
 from octvox.batches import Layout, by_precision, home_of_batch, spans, split_clouds
 from octvox.checks import as_count, as_length, as_numbers, as_triple, check_fits, squared
 
-Order: TypeAlias = Literal["distance", "index"]
+type Order = Literal["distance", "index"]
 
 
 class _Part(NamedTuple):

@@ -3,7 +3,7 @@
 import contextlib
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from octvox.backends.kernels import Array
 from octvox.progress import progress_bar
@@ -17,8 +17,7 @@ from octvox.voxels.grid import VoxelGrid
 from octvox.voxels.placement import Placement
 from octvox.voxels.request import least_coherence
 
-T = TypeVar("T")
-Paths: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def voxelize_files(
@@ -89,7 +88,7 @@ def _on_this_machine(
 ) -> tuple[Outline, Iterator[VoxelGrid]]:
     sources = survey.sources(paths)
 
-    def for_each(title: str, work: Callable[[Source], T]) -> list[T]:
+    def for_each[T](title: str, work: Callable[[Source], T]) -> list[T]:
         results = []
         with progress_bar(title, sum(source.piece.size for source in sources), progress) as advance:
             for source in sources:

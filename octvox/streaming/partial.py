@@ -5,14 +5,14 @@ import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from octvox.backends.kernels import Array
 from octvox.streaming.votes import Votes
 from octvox.voxels.placement import Lattice
 
 # A cell with its lattice's offset added, so that those of all partials compare.
-Cell: TypeAlias = tuple[int, ...]
+type Cell = tuple[int, ...]
 
 _BYTES_AN_OBJECT = 200
 

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from octvox.backends.kernels import REDUCTIONS, Array, Backend
 from octvox.checks import as_numbers, check_rows, readable
 
-Reduce: TypeAlias = str | Mapping[str, str] | None
+type Reduce = str | Mapping[str, str] | None
 
 
 class Feature(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,8 +14,6 @@ from octvox.checks import as_numbers, readable
 from octvox.notebook import ShownInNotebooks
 from octvox.voxels import dense, lookup
 from octvox.voxels.placement import Lattice, lattice_at
-
-_Grid = TypeVar("_Grid", bound="VoxelGrid")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,7 +131,7 @@ class VoxelGrid(ShownInNotebooks):
         """
         return lookup.run(lookup.representatives, self._lattice, self.coords, points, backend)
 
-    def _given_to(self: _Grid, home: Home) -> _Grid:
+    def _given_to(self, home: Home) -> Self:
         """A grid made of a kernel's arrays, in the caller's library and on the caller's device."""
         if home.holds_as_is(self.coords):
             return self

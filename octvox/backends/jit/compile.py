@@ -4,25 +4,23 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from octvox.backends.threads import get_num_threads
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
 # Kernels get this many rows a call, so Python sees Ctrl-C and scratch stays small.
 BLOCK = 1 << 15
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use. Serial, because Numba's thread pools do not survive a fork."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
-        return cast(_Function, numba.njit(cache=True, **options)(function))
+        return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # There is no folder to write a cache in.
-        return cast(_Function, numba.njit(**options)(function))
+        return cast(Function, numba.njit(**options)(function))
 
 
 @contextlib.contextmanager

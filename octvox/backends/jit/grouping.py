@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from octvox.backends.jit.compile import BLOCK, kernel
 from octvox.backends.kernels import Array, Axes
 
 # Some consecutive voxels, and all their rows in pieces of (place among those voxels, row).
-Batch: TypeAlias = tuple[slice, Iterable[tuple[Array, Array]]]
+type Batch = tuple[slice, Iterable[tuple[Array, Array]]]
 
 
 class Groups:

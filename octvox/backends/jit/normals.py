@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from octvox.backends.jit.grouping import Groups
 from octvox.backends.kernels import Array, Triple
 
 # xx, yy, zz, xy, xz and yz.
-Scatter: TypeAlias = tuple[float, float, float, float, float, float]
+type Scatter = tuple[float, float, float, float, float, float]
 
 
 def average(groups: Groups, values: Array, least_coherence: float) -> tuple[Array, Array]:

@@ -1,13 +1,11 @@
 """Areas and volumes whose signs are exact, by the method that csrc/rules/orientation.hpp has."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from octvox.backends.jit.compile import kernel
 from octvox.backends.kernels import Array, Triple
 
-Pair: TypeAlias = tuple[float, float]
+type Pair = tuple[float, float]
 
 
 @kernel

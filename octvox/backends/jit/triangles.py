@@ -1,14 +1,12 @@
 """What a triangle meets, by the rules that csrc/rules/triangle.hpp explains."""
 
-from typing import TypeAlias
-
 import numpy as np
 
 from octvox.backends.jit.compile import kernel
 from octvox.backends.jit.orientation import Pair, signed_area, signed_volume
 from octvox.backends.kernels import Array, Triple
 
-Triangle: TypeAlias = tuple[Triple, Triple, Triple]
+type Triangle = tuple[Triple, Triple, Triple]
 
 
 @kernel

@@ -1,14 +1,14 @@
 """A PLY file's header, and the tables that its elements become."""
 
 import re
-from typing import Any, BinaryIO, Literal, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from octvox.io.text import Lists
 
-ByteOrder: TypeAlias = Literal["<", ">"]
+type ByteOrder = Literal["<", ">"]
 
 _BYTE_ORDERS: dict[str, ByteOrder | None] = {
     "ascii": None,
@@ -51,7 +51,7 @@ class Header(NamedTuple):
     size: int
 
 
-Table: TypeAlias = dict[str, NDArray[Any] | Lists]
+type Table = dict[str, NDArray[Any] | Lists]
 
 
 def read_header(file: BinaryIO) -> Header:

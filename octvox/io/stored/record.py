@@ -85,7 +85,7 @@ def read_record(path: str) -> Record:
         record = Record(dict(root.attrs), {})
         if (version := record.numbers(FORMAT_ATTRIBUTE, np.int64)) != FORMAT:
             raise ValueError(f"it has format {version}, and octvox {__version__} reads {FORMAT}")
-        for name in root["/"]:  # Older h5py lists the file itself by name, not as written.
+        for name in root:
             values = np.asarray(plain_dataset(root, name)[()])
             record.arrays[name] = values.astype(values.dtype.newbyteorder("="), copy=False)
     return record

@@ -4,9 +4,7 @@ import contextlib
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Gate:
@@ -15,7 +13,7 @@ class Gate:
         self._waiting: list[tuple[int, Any]] = []
         self._is_open = False
 
-    def open_during(self, work: Callable[[], T]) -> T:
+    def open_during[T](self, work: Callable[[], T]) -> T:
         try:
             self._let_through()
             return work()

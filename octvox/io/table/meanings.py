@@ -80,4 +80,4 @@ def _are_bytes(values: NDArray[np.float64]) -> bool:
 def _look_like_colour(channels: NDArray[np.float64]) -> bool:
     highest = channels.max(axis=0, initial=0)
     has_codes = len(channels) >= _ENOUGH_ROWS and ((highest > 0) & (highest <= _SMALL_CODE)).any()
-    return _are_bytes(channels) and highest.max() > _SMALL_CODE and not has_codes
+    return bool(_are_bytes(channels) and highest.max() > _SMALL_CODE and not has_codes)

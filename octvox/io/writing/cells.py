@@ -1,6 +1,6 @@
 """A grid's occupied voxels, or a tree's leaves, as points."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from octvox.io.writing.columns import unused_name
 from octvox.octrees import Nodes, Octree
 from octvox.voxels import VoxelGrid
 
-Cells: TypeAlias = VoxelGrid | Octree
+Cells = VoxelGrid | Octree  # A plain union, since isinstance takes no `type` alias.
 
 
 class Occupied:

@@ -3,12 +3,12 @@
 import itertools
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-Column: TypeAlias = NDArray[Any]
+type Column = NDArray[Any]
 
 _BLOCK_VALUES = 1 << 17  # What is being interleaved stays in cache.
 

@@ -43,7 +43,7 @@ def _convolve(x: Array, kernel: Array, leaves: Leaves) -> Array:
 
 
 def _forward(*arguments: Any) -> tuple[Array, Any]:
-    x, kernel, leaves = custom_vjp_primal_tree_values(arguments)
+    x, kernel, leaves = custom_vjp_primal_tree_values(arguments)  # type: ignore[no-untyped-call]
     is_input = not arguments[0].perturbed
     return _convolve(x, kernel, leaves), ((x, None) if is_input else (None, x), kernel, leaves)
 

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import equinox as eqx
 import jax
@@ -13,7 +12,7 @@ from octvox.models.layers import BatchNorm, Dense, Mode, dropout, random_weights
 from octvox.models.octnet.convolution import convolve
 from octvox.models.octnet.leaves import Leaves
 
-Convolution: TypeAlias = Callable[[Array, Array], Array]
+type Convolution = Callable[[Array, Array], Array]
 
 
 class Stage(eqx.Module):

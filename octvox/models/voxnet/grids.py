@@ -1,7 +1,7 @@
 """VoxNet's input: a 32-cube of the chance that each cell is occupied, held in a byte."""
 
 import math
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from octvox import sample_mesh, trace_rays, voxelize, voxelize_mesh
 from octvox.io.cloud import PointCloud
 from octvox.models.placing import Bounds
 
-Kind: TypeAlias = Literal["hit", "solid", "binary", "density"]
+type Kind = Literal["hit", "solid", "binary", "density"]
 
 SIDE = 32
 CERTAIN = 254  # Even, so that a half is exact.
