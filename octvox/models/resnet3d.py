@@ -86,16 +86,16 @@ class ResNet3D(WarpedModel):
         widths: The channels at full resolution, and after each halving.
     """
 
-    resolution: int = 32
-    widths: tuple[int, ...] = (32, 64, 128, 128)
+    resolution: int = 24
+    widths: tuple[int, ...] = (12, 24, 48, 96)
+    shift: int = 1
     stretch: float = 0.15
     views: int = 12
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=40, rate=2e-3, decay=0.05, smoothing=0.2, balance=0.5)
+    recipe: ClassVar[Recipe] = Recipe(epochs=14, rate=3e-3, decay=0.05, smoothing=0.2, balance=1.0)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
         "widths": (8, 16, 32),
-        "shift": 1,
         "views": 2,
         "epochs": 4,
         "batch": 16,

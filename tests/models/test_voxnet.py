@@ -86,10 +86,11 @@ def test_a_box_hollow_solid_and_with_normals():
     traced = grid_of(VoxNet(grid="density"), mesh)[3:29, 3:29]
     assert traced[:, :, 2].mean() > 127 > traced[:, :, 31].mean()
 
-    cells = grid_of(ResNet3D(), mesh)
+    model = ResNet3D(resolution=32, shift=2)
+    cells = grid_of(model, mesh)
     assert cells[2, 9, 20].tolist() == [255, 255, 255, 0, 0]
     assert cells[9, 20, 9].tolist() == [0, 255, 0, 0, 0]
-    cloud = grid_of(ResNet3D(), octvox.sample_mesh(mesh.points, mesh.faces, 50_000)[0])
+    cloud = grid_of(model, octvox.sample_mesh(mesh.points, mesh.faces, 50_000)[0])
     assert cloud[9, 20, 29].tolist() == [255, 255, 0, 0, 255]
     assert not cloud[9, 20, 9].any()
 

@@ -64,11 +64,11 @@ class SliceNet(NeuralModel):
     """
 
     views: int = 8
-    width: int = 48
-    size: int = 20
+    width: int = 24
+    size: int = 16
     jitter: float = 1.0
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=50, batch=128, rate=4e-3, decay=0.05, smoothing=0.1)
+    recipe: ClassVar[Recipe] = Recipe(epochs=25, batch=64, rate=4e-3, decay=0.05, smoothing=0.1)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "width": 16,
         "size": 12,

@@ -53,17 +53,16 @@ class OCNN(OctreeModel):
     """
 
     resolution: int = 32
-    width: int = 32
-    convolutions: int = 2
+    width: int = 16
+    convolutions: int = 1
     hidden: int = 128
     oriented: bool = False
     views: int = 8
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=40, rate=2e-3, decay=0.05, smoothing=0.1, balance=1.0)
+    recipe: ClassVar[Recipe] = Recipe(epochs=24, rate=2e-3, decay=0.05, smoothing=0.1, balance=1.0)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
         "width": 8,
-        "convolutions": 1,
         "hidden": 64,
         "views": 1,
         "epochs": 6,

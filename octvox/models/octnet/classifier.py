@@ -34,7 +34,7 @@ class Classifier(eqx.Module):
 
 @dataclass(frozen=True, kw_only=True)
 class OctNet(OctreeModel):
-    """Occupancy on shallow octrees, with the paper's layers at 64.
+    """Occupancy on shallow octrees. It pools sooner than the paper's, so a CPU can train it.
 
     Attributes:
         widths: The channels that each convolution gives.
@@ -42,12 +42,13 @@ class OctNet(OctreeModel):
         hidden: The width of the dense layer.
     """
 
-    widths: tuple[int, ...] = (8, 14, 14, 20, 20, 26, 26, 32, 32, 32)
-    stages: tuple[int, ...] = (6, 2, 2)
-    hidden: int = 512
-    views: int = 2
+    widths: tuple[int, ...] = (8, 16, 32, 48, 64)
+    stages: tuple[int, ...] = (1, 1, 2, 1)
+    hidden: int = 256
+    room: float = 3.0
+    views: int = 4
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=16, rate=2e-3, decay=0.05, smoothing=0.1, balance=1.0)
+    recipe: ClassVar[Recipe] = Recipe(epochs=12, rate=2e-3, decay=0.05, smoothing=0.1, balance=1.0)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
         "widths": (8, 16, 32),

@@ -60,14 +60,13 @@ class OctUNet(OctreeModel):
     views: int = 8
 
     segments: ClassVar[bool] = True
-    recipe: ClassVar[Recipe] = Recipe(epochs=200, batch=16, rate=4e-3, decay=0.05, smoothing=0.05)
+    recipe: ClassVar[Recipe] = Recipe(epochs=14, batch=8, rate=4e-3, decay=0.05, smoothing=0.05)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "resolution": 16,
         "widths": (12, 16),
         "convolutions": 1,
         "views": 1,
         "epochs": 6,
-        "batch": 8,
         "rate": 2e-2,
     }
 

@@ -41,7 +41,7 @@ class VoxNet(WarpedModel):
     kernels: tuple[int, ...] = (5, 3)
     hidden: int = 128
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=80, batch=64, decay=0.05, smoothing=0.1, balance=0.5)
+    recipe: ClassVar[Recipe] = Recipe(epochs=24, decay=0.05, smoothing=0.1, balance=0.5)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "filters": (16, 16),
         "epochs": 4,

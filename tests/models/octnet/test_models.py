@@ -77,7 +77,7 @@ def test_a_tiny_unet_learns_parts():
     [
         (OctNet, {"resolution": 48}, "resolution must be one of"),
         (OctNet, {"stages": (8, 2)}, "stages must be 3 to 6"),
-        (OctNet, {"stages": (1, 1, 1)}, "3 convolutions, but widths has 10"),
+        (OctNet, {"stages": (1, 1, 1)}, "3 convolutions, but widths has 5"),
         (OctNet, {"stretch": 1}, "stretch"),
         (OctUNet, {"widths": ()}, "widths"),
         (OctUNet, {"widths": 7 * (4,)}, "at most 6"),
