@@ -41,7 +41,7 @@ def outputs_of(output: str | None, files: Sequence[str]) -> list[str | None]:
     return [*paths]
 
 
-def write_labelled(path: str, cloud: octvox.PointCloud, found: "Prediction") -> None:
+def write_labelled(path: str, cloud: octvox.PointCloud, found: Prediction) -> None:
     """An attribute that the new ones would hide is kept, as `original_label` for instance."""
     features = dict(cloud.features)
     new = {"label": found.label.astype(np.int32), "confidence": found.confidence}

@@ -69,7 +69,7 @@ def _is_scene(options: argparse.Namespace) -> bool:
     return options.scene or options.window is not None or options.stride is not None
 
 
-def _ask(trained: "Trained", cloud: "PointCloud", options: argparse.Namespace) -> "Prediction":
+def _ask(trained: Trained, cloud: PointCloud, options: argparse.Namespace) -> Prediction:
     from octvox.models import label_scene, predict
 
     if not _is_scene(options):
@@ -78,7 +78,7 @@ def _ask(trained: "Trained", cloud: "PointCloud", options: argparse.Namespace) -
     return label_scene(trained, cloud, **sizes, views=options.views, progress=True)
 
 
-def _described(found: "Prediction") -> dict[str, Any]:
+def _described(found: Prediction) -> dict[str, Any]:
     if not found.per_point:
         shares = dict(zip(found.classes, found.probabilities.tolist(), strict=True))
         return {"class": found.name, "confidence": found.confidence, "probabilities": shares}

@@ -25,7 +25,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--classes", nargs="+", metavar="NAME", help="take only these classes of --data")
 
 
-def data_of(options: argparse.Namespace, learned: Sequence[str] = ()) -> "Dataset | None":
+def data_of(options: argparse.Namespace, learned: Sequence[str] = ()) -> Dataset | None:
     """A model that learned only some of the folder's classes gets those."""
     from octvox.datasets.loading import load, with_classes
 
@@ -84,11 +84,11 @@ def is_checkpoint(path: str) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return "octvox_checkpoint.npy" in archive.namelist()
-    except (OSError, ValueError, RuntimeError, zipfile.BadZipFile):
+    except OSError, ValueError, RuntimeError, zipfile.BadZipFile:
         return False
 
 
-def loaded(path: str) -> "Trained":
+def loaded(path: str) -> Trained:
     from octvox.models import load
 
     trained = load(path)

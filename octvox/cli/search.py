@@ -53,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
     print(printable(f"The first is in {path}"))
 
 
-def _described(trial: "Trained") -> dict[str, Any]:
+def _described(trial: Trained) -> dict[str, Any]:
     from octvox.models.report.summaries import of_split
     from octvox.models.voxnet.search import ARCHITECTURES
 

@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> None:
             _train(options, path, None)
 
 
-def _train(options: argparse.Namespace, path: str, earlier: "Trained | None") -> None:
+def _train(options: argparse.Namespace, path: str, earlier: Trained | None) -> None:
     from octvox import models
     from octvox.models.report import summaries
 
@@ -100,7 +100,7 @@ def _train(options: argparse.Namespace, path: str, earlier: "Trained | None") ->
     print_summary(summary if options.json else summaries.rounded(summary), options.json)
 
 
-def _report(given: str, checkpoint: str, trained: "Trained") -> str:
+def _report(given: str, checkpoint: str, trained: Trained) -> str:
     from octvox.models.report import write_report
 
     split = "validation" if trained.test is None else "test"
@@ -111,7 +111,7 @@ def _report(given: str, checkpoint: str, trained: "Trained") -> str:
     return str(page)
 
 
-def _print_epoch(epoch: "Epoch") -> None:
+def _print_epoch(epoch: Epoch) -> None:
     line = f"epoch {epoch.epoch}: loss {epoch.loss:.4f}, accuracy {epoch.accuracy:.4f}"
     if epoch.validation_accuracy is not None:
         line += f", on validation {epoch.validation_accuracy:.4f}"

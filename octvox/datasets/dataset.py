@@ -75,7 +75,7 @@ class Split:
             raise ValueError(f"{self.names[row]} has no class, and no feature {LABEL!r}")
         return np.where(np.isfinite(item.points).all(1), _as_labels(item.features[LABEL]), -1)
 
-    def take(self, rows: ArrayLike) -> "Split":
+    def take(self, rows: ArrayLike) -> Split:
         """Those items, in that order, without loading them."""
         index = np.asarray(rows, np.int64)
         return Split(
@@ -85,7 +85,7 @@ class Split:
             None if self.groups is None else np.asarray(self.groups)[index],
         )
 
-    def hold_out(self, share: float, seed: int) -> tuple["Split", "Split"]:
+    def hold_out(self, share: float, seed: int) -> tuple[Split, Split]:
         """The rest, and about that share of each class's groups. A class always keeps one."""
         groups = np.arange(len(self)) if self.groups is None else self.groups
         _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)

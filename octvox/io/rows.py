@@ -36,7 +36,7 @@ class Rows:
     starts: NDArray[np.int64]
 
     @classmethod
-    def of(cls, data: Bytes, start: int = 0, separator: str = " ") -> "Rows":
+    def of(cls, data: Bytes, start: int = 0, separator: str = " ") -> Rows:
         """The lines that are not blank, less their indent. A tab is blank unless it separates."""
         start += 3 * (data[start : start + 3] == codecs.BOM_UTF8)
         if parser := compiled_parser():
@@ -46,7 +46,7 @@ class Rows:
         return cls(data, np.fromiter(map(re.Match.start, filled.finditer(data, start)), np.int64))
 
     @classmethod
-    def of_lines(cls, lines: list[str]) -> "Rows":
+    def of_lines(cls, lines: list[str]) -> Rows:
         """Blank lines are rows too."""
         data = "\n".join(["", *lines]).encode()
         return cls(data, np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1)
@@ -54,7 +54,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, which: slice | NDArray[Any]) -> "Rows":
+    def __getitem__(self, which: slice | NDArray[Any]) -> Rows:
         return Rows(self.data, self.starts[which])
 
     def __iter__(self) -> Iterator[str]:
@@ -63,7 +63,7 @@ class Rows:
     def line(self, index: int) -> str:
         return self._line_at(self.starts[index])
 
-    def after(self, keyword: str) -> "Rows":
+    def after(self, keyword: str) -> Rows:
         """What follows the keyword, in any case, in the rows that begin with it."""
         codes, starts = self._codes, self.starts
         starts = starts[starts + len(keyword) <= len(codes)]

@@ -120,7 +120,7 @@ def _parse_ragged(
     words = iter(" ".join(rows).split())
     try:
         return Lists(lengths, np.fromiter(map(kind, words), kind))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         words_after_the_bad_one = sum(1 for _ in words)
     ends = np.cumsum(lengths)
     index = int(np.searchsorted(ends, ends[-1] - words_after_the_bad_one))

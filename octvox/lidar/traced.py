@@ -44,7 +44,7 @@ class TracedGrid(VoxelGrid):
             return home.give(dense.scatter([unwrap(self.coords)], values, self.shape, fill)[0])
 
     @staticmethod
-    def sum(grids: Sequence["TracedGrid"], *, backend: str | None = None) -> "TracedGrid":
+    def sum(grids: Sequence[TracedGrid], *, backend: str | None = None) -> TracedGrid:
         """The grid of all their rays. Quicker than adding them one by one."""
         grids = list(grids)
         if not grids or not all(isinstance(grid, TracedGrid) for grid in grids):
@@ -71,10 +71,10 @@ class TracedGrid(VoxelGrid):
             hits, passes = total.reduced
             return traced_grid(total.cells, hits, passes, dropped, lattice, real)._given_to(home)
 
-    def __add__(self, other: object) -> "TracedGrid":
+    def __add__(self, other: object) -> TracedGrid:
         return self.sum([self, other]) if isinstance(other, TracedGrid) else NotImplemented
 
-    def __radd__(self, other: object) -> "TracedGrid":
+    def __radd__(self, other: object) -> TracedGrid:
         """So that Python's `sum` works, which starts from 0."""
         return self if type(other) is int and other == 0 else NotImplemented
 

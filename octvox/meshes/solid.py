@@ -25,7 +25,7 @@ class Steps(NamedTuple):
     cells: Array
     jumps: Array
 
-    def ended_after_one(self, axis: int) -> list["Steps"]:
+    def ended_after_one(self, axis: int) -> list[Steps]:
         """These, and their opposites one cell further on."""
         further = self.cells.copy()
         further[:, axis] += 1

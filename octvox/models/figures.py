@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.datasets.dataset import Split
-from octvox.models.trained import likeliest
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +37,7 @@ class Evaluation:
         split: Split,
         truths: Sequence[NDArray[Any]],
         probabilities: Sequence[NDArray[Any]],
-    ) -> "Evaluation":
+    ) -> Evaluation:
         truth, offsets = np.concatenate(truths), np.cumsum([0, *map(len, truths)])
         if not (truth >= 0).any():
             raise ValueError("none of the points to evaluate has a label")
@@ -116,3 +115,8 @@ class Evaluation:
 
 def _shares(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[np.float64]:
     return np.where(wholes > 0, parts / np.maximum(wholes, 1), np.nan)
+
+
+def likeliest(probabilities: NDArray[Any]) -> NDArray[np.int64]:
+    """-1 for a row that was not scored."""
+    return np.where(probabilities.any(1), probabilities.argmax(1), -1)

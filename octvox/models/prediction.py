@@ -15,7 +15,8 @@ from octvox.io import PointCloud, cube_mesh
 from octvox.models.checkpoint import FilePath, as_trained
 from octvox.models.evaluation import probabilities
 from octvox.models.feeding import prepare
-from octvox.models.trained import Trained, likeliest
+from octvox.models.figures import likeliest
+from octvox.models.trained import Trained
 
 
 @dataclass(frozen=True, eq=False, repr=False)

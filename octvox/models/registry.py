@@ -24,7 +24,7 @@ MODELS = {
 }
 
 
-def model_type(name: str) -> "type[Model]":
+def model_type(name: str) -> type[Model]:
     if name not in MODELS:
         raise ValueError(f"there is no model {name!r}; choose from {', '.join(MODELS)}")
     module, _, attribute = MODELS[name].partition(":")

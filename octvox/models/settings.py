@@ -57,7 +57,7 @@ def _converted(value: Any, kind: Any, name: str) -> Any:
         return choices[str(value)]
     try:
         return _plain(value, kind)
-    except (ValueError, KeyError, OverflowError):
+    except ValueError, KeyError, OverflowError:
         raise ValueError(f"{name} must be {_WORDS[kind]}, not {value!r}") from None
 
 

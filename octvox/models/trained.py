@@ -3,21 +3,19 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import equinox as eqx
 import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from octvox.models.figures import Evaluation
 from octvox.models.layers import Mode
 from octvox.models.model import Batch, FittedModel, Model, Network, NeuralModel, Weights
 from octvox.models.recipe import Recipe
 from octvox.models.settings import settings_of
 from octvox.models.weights import with_weights
-
-if TYPE_CHECKING:
-    from octvox.models.figures import Evaluation
 
 # From a batch's inputs to its logits.
 type Forward = Callable[[Any], Any]
@@ -68,8 +66,8 @@ class Trained:
     best_epoch: int = 0
     history: tuple[Epoch, ...] = ()
     seconds: float = 0.0
-    validation: "Evaluation | None" = None
-    test: "Evaluation | None" = None
+    validation: Evaluation | None = None
+    test: Evaluation | None = None
 
     def __repr__(self) -> str:
         return f"<Trained {self.name} of {len(self.classes)} classes>"
@@ -128,8 +126,3 @@ def _probabilities(logits: NDArray[Any]) -> NDArray[np.float32]:
     mean = np.nansum(logits, 0) / np.maximum(voters, 1)
     odds = np.exp(mean - mean.max(1, keepdims=True))
     return np.where(voters, odds / odds.sum(1, keepdims=True), 0).astype(np.float32)
-
-
-def likeliest(probabilities: NDArray[Any]) -> NDArray[np.int64]:
-    """-1 for a row that was not scored."""
-    return np.where(probabilities.any(1), probabilities.argmax(1), -1)

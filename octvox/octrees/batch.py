@@ -38,8 +38,8 @@ class OctreeBatch(Levels, Sequence[Octree]):
     @overload
     def __getitem__(self, index: int) -> Octree: ...
     @overload
-    def __getitem__(self, index: slice) -> "OctreeBatch": ...
-    def __getitem__(self, index: int | slice) -> "Octree | OctreeBatch":
+    def __getitem__(self, index: slice) -> OctreeBatch: ...
+    def __getitem__(self, index: int | slice) -> Octree | OctreeBatch:
         if isinstance(index, slice):
             return OctreeBatch(self._trees[index], self._depth)
         return self._trees[index]

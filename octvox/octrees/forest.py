@@ -37,7 +37,7 @@ class Forest:
         real: np.dtype[Any],
         home: Home,
         token: Array,
-    ) -> "Forest":
+    ) -> Forest:
         def hold(array: Array | None) -> Any:
             return None if array is None else home.hold(array)
 

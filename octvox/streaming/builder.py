@@ -62,7 +62,7 @@ class GridBuilder:
         if self._token is None:
             self._token = home_of(points).token()
 
-    def merge(self, other: "GridBuilder") -> None:
+    def merge(self, other: GridBuilder) -> None:
         """Add all that a builder with the same arguments has, as if its chunks came next."""
         centroids = self._store.recipe.centroids
         if not isinstance(other, GridBuilder) or other._store.recipe.centroids != centroids:

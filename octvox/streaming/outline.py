@@ -23,7 +23,7 @@ class Outline(NamedTuple):
     normals: np.dtype[Any] | None
     fields: dict[str, Field]
 
-    def then(self, later: "Outline") -> "Outline":
+    def then(self, later: Outline) -> Outline:
         lattice, _ = common_lattice([self.lattice, later.lattice])
         if self.rows == 0 or later.rows == 0:
             return later if self.rows == 0 else self

@@ -67,9 +67,9 @@ class Partial:
 
     def cell(self, row: int) -> Cell:
         [coords] = self.coords[row : row + 1].tolist()
-        return tuple(map(operator.add, coords, self.lattice.offset))
+        return tuple(map(operator.add, coords, self.lattice.offset, strict=True))
 
-    def between(self, low: Cell, high: Cell) -> "Partial":
+    def between(self, low: Cell, high: Cell) -> Partial:
         """The voxels from `low` up to `high`, in memory."""
         rows, (first, last) = range(len(self)), self.ends
         start = 0 if low <= first else bisect.bisect_left(rows, low, key=self.cell)
@@ -78,7 +78,7 @@ class Partial:
         votes = {name: _votes_between(own, start, stop) for name, own in self.votes.items()}
         return Partial(self.lattice, self.coords[start:stop], columns, votes)
 
-    def with_arrays(self, change: Callable[[Array], Array]) -> "Partial":
+    def with_arrays(self, change: Callable[[Array], Array]) -> Partial:
         columns = {name: change(values) for name, values in self.columns.items()}
         votes = {name: Votes(*map(change, own)) for name, own in self.votes.items()}
         return Partial(self.lattice, change(self.coords), columns, votes)

@@ -15,7 +15,7 @@ class SpillFile:
         self.file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self.file.close)
 
-    def keep(self, array: NDArray[Any]) -> "Spilled":
+    def keep(self, array: NDArray[Any]) -> Spilled:
         try:
             start = self.file.seek(0, 2)
             self.file.write(np.ascontiguousarray(array).data)

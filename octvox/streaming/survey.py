@@ -48,7 +48,7 @@ class Survey(NamedTuple):
         clouds = (as_vectors(source.piece.read().points, "points") for source in sources)
         return box_around([kernels.bounding_boxes([kernels.adopt(each)])[0] for each in clouds])
 
-    def around(self, boxes: list[Box]) -> "Survey":
+    def around(self, boxes: list[Box]) -> Survey:
         """With the cube that `voxelize` would put around all the points."""
         placement = copy.copy(self.recipe.placement)
         placement.fixed = placement.around(box_around(boxes))

@@ -40,7 +40,7 @@ class Camera:
         up: int = 2,
         azimuth: float = AZIMUTH,
         elevation: float = ELEVATION,
-    ) -> "Camera":
+    ) -> Camera:
         if not (math.isfinite(azimuth) and math.isfinite(elevation)):
             raise ValueError(f"azimuth and elevation must be finite, not {azimuth} and {elevation}")
         turn, tilt = math.radians(azimuth), math.radians(elevation)

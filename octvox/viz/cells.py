@@ -44,7 +44,7 @@ class Cells:
     is_traced: bool
 
     @classmethod
-    def of(cls, grid: VoxelGrid, *, with_free: bool = False) -> "Cells":
+    def of(cls, grid: VoxelGrid, *, with_free: bool = False) -> Cells:
         """The occupied cells, and if asked those that rays only passed."""
         counts, normals = on_host(grid.counts), on_host(grid.normals)
         rows = slice(None) if with_free or counts.all() else counts > 0
@@ -56,7 +56,7 @@ class Cells:
             isinstance(grid, TracedGrid),
         )
 
-    def merged(self, factors: ArrayLike, first: ArrayLike = 0) -> "Cells":
+    def merged(self, factors: ArrayLike, first: ArrayLike = 0) -> Cells:
         """Blocks of cells as one each, numbered from the block that starts at cell `first`."""
         coords = self.coords - np.asarray(first)
         if not len(coords) or (np.asarray(factors) == 1).all():

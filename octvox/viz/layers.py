@@ -61,7 +61,7 @@ class Layer:
         spacing = (len(self.centers) + 1) ** -0.5
         return float(np.clip(spacing * (0.7 if self.normals is None else 1.6), 0.0012, 0.007))
 
-    def finest(self) -> "Layer":
+    def finest(self) -> Layer:
         """Without the nodes that finer ones stand for."""
         if self.depth is None or self.is_leaf is None:
             return self

@@ -54,7 +54,7 @@ class Order:
     def views_of(self, subject: Subject) -> list[str]:
         return _views(self.show) or subject.usual_views(len(self.subjects) == 1)
 
-    def figure(self) -> "Figure":
+    def figure(self) -> Figure:
         from octvox.viz import figures
 
         if _views(self.show) == ["slices"]:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 _CELL_OPTIONS = ("resolution", "voxel_size", "depth", "leaf_size")
 
 
-def plot(data: Any, show: str | Sequence[str] | None = None, **options: Any) -> "Figure":
+# Quoted, or inspect.signature would look for a name that is never imported.
+def plot(data: Any, show: str | Sequence[str] | None = None, **options: Any) -> "Figure":  # noqa: UP037
     """A matplotlib figure, which shows in Jupyter and has `savefig`. Needs the viz extra.
 
     Args:

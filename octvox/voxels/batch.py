@@ -41,8 +41,8 @@ class VoxelBatch(Sequence[VoxelGrid]):
     @overload
     def __getitem__(self, index: int) -> VoxelGrid: ...
     @overload
-    def __getitem__(self, index: slice) -> "VoxelBatch": ...
-    def __getitem__(self, index: int | slice) -> "VoxelGrid | VoxelBatch":
+    def __getitem__(self, index: slice) -> VoxelBatch: ...
+    def __getitem__(self, index: int | slice) -> VoxelGrid | VoxelBatch:
         if isinstance(index, slice):
             return VoxelBatch(self._grids[index], self._least_shape)
         return self._grids[index]

@@ -43,7 +43,7 @@ class VoxelGrid(ShownInNotebooks):
     _real: np.dtype[Any]  # The precision of the points.
 
     @classmethod
-    def from_dense(cls, array: Any, *, origin: Any = 0.0, voxel_size: Any = 1.0) -> "VoxelGrid":
+    def from_dense(cls, array: Any, *, origin: Any = 0.0, voxel_size: Any = 1.0) -> VoxelGrid:
         """The non-zero cells of an array indexed [x, y, z].
 
         Integers are counts. Floats count as one point and become the feature "value"; NaN is empty.

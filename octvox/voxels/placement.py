@@ -34,7 +34,7 @@ class Lattice(NamedTuple):
         x, y, z = self.axes
         return x.offset, y.offset, z.offset
 
-    def coarsened(self, halvings: int) -> "Lattice":
+    def coarsened(self, halvings: int) -> Lattice:
         """From the same corner, with 2**halvings of these cells on each side of one."""
         if halvings == 0:
             return self
@@ -66,7 +66,7 @@ class Placement:
         if self.fixed is not None:
             return self.fixed
         if self._size is not None:
-            return Lattice(tuple(map(_world_axis, *box, self._size)), world=True)
+            return Lattice(tuple(map(_world_axis, *box, self._size, strict=True)), world=True)
         assert self._shape is not None
         return Lattice(_centred_cube(box, self._shape))
 
@@ -164,7 +164,7 @@ def common_lattice(lattices: list[Lattice]) -> tuple[Lattice, list[list[int]]]:
 def _ends_of(bounds: Any) -> tuple[Any, Any]:
     try:
         lo, hi = bounds
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"bounds must be (lo, hi), each a number or three, not {bounds!r}"
         ) from None

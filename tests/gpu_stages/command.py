@@ -58,7 +58,7 @@ def _parse(arguments):
 def _earlier_stages(path, commit):
     try:
         earlier = json.loads(path.read_text())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return earlier["stages"] if earlier["commit"] == commit else {}
 

@@ -11,7 +11,7 @@ _SUMMARY_OF = {"memcheck": "ERROR", "racecheck": "RACECHECK"}
 def tests(junit_report):
     try:
         cases = list(ElementTree.parse(junit_report).iter("testcase"))
-    except (OSError, ElementTree.ParseError):
+    except OSError, ElementTree.ParseError:
         return {}, ["pytest left no report"]
     counts, failing = {"passed": 0, "failed": 0, "skipped": 0}, []
     for case in cases:

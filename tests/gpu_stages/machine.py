@@ -35,6 +35,6 @@ def _output(*command):
         done = subprocess.run(
             command, cwd=ROOT, capture_output=True, text=True, timeout=30, check=True
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return None
     return done.stdout.strip()

@@ -19,7 +19,7 @@ class Groups:
     def batches(self) -> Iterator[Batch]:
         raise NotImplementedError
 
-    def sorted(self) -> "Groups":
+    def sorted(self) -> Groups:
         """The same groups, with each batch in one piece and each group's rows side by side."""
         return self
 

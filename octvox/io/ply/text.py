@@ -76,7 +76,7 @@ def _read_uniform(rows: list[str], element: Element) -> Table | None:
                 fields.append((f"lengths{i}", np.int64))
             fields.append((f"values{i}", _parsed_dtype(item), (len(words),)))
         parsed = np.loadtxt(rows, np.dtype(fields), comments=None, ndmin=1)
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return None
 
     for i, item in enumerate(element.properties):

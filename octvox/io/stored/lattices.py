@@ -29,7 +29,9 @@ def attributes_of(lattice: Lattice) -> dict[str, Any]:
 
 def from_record(record: Record) -> Lattice:
     fields = [record.numbers(name, dtype, (3,)) for name, dtype in _FIELDS.items()]
-    lattice = Lattice(tuple(map(Axis, *fields)), bool(record.numbers("world", np.int64)))
+    lattice = Lattice(
+        tuple(map(Axis, *fields, strict=True)), bool(record.numbers("world", np.int64))
+    )
     for name, axis in zip("xyz", lattice.axes, strict=True):
         if not _is_sound(axis, lattice.world):
             raise ValueError(f"its cells along {name} make no sense: {axis}")

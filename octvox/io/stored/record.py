@@ -22,7 +22,7 @@ class Record(NamedTuple):
     @classmethod
     def of(
         cls, attributes: dict[str, Any], arrays: Mapping[str, Any], features: Mapping[str, Any]
-    ) -> "Record":
+    ) -> Record:
         """From arrays of any library. Those that are None are left out."""
         named = {name: values for name, values in arrays.items() if values is not None}
         named |= {member_name(name): values for name, values in features.items()}

@@ -33,7 +33,7 @@ class SliceNetwork(eqx.Module):
     size: int = eqx.field(static=True)
     jitter: float = eqx.field(static=True)
 
-    def __init__(self, model: "SliceNet", classes: int, rng: np.random.Generator):
+    def __init__(self, model: SliceNet, classes: int, rng: np.random.Generator):
         widths = [SLICES + 1, *(model.width * n for n in (1, 1, 2, 2, 4, 4))]
         self.convs = [Conv(*pair, (3, 3), rng, bias=False) for pair in itertools.pairwise(widths)]
         self.norms = [BatchNorm(width) for width in [*widths[1:], 256]]

@@ -29,7 +29,7 @@ class Leaves(eqx.Module):
     halos: tuple[Array, ...] = ()
 
     @staticmethod
-    def of(tiers: Sequence[Tier]) -> "Leaves":
+    def of(tiers: Sequence[Tier]) -> Leaves:
         shape = tiers[0].places.shape
         tiers = [Tier(*(jnp.ravel(array) for array in tier)) for tier in tiers]
         references = look_up(tiers[0].places, dense_neighbours(shape))
@@ -45,7 +45,7 @@ class Leaves(eqx.Module):
                 references = halo[:, stencils.AROUND_OCTANT].reshape(-1, 27)
         return Leaves(shape, tuple(tiers), tuple(around), tuple(halos))
 
-    def pooled(self) -> "Leaves":
+    def pooled(self) -> Leaves:
         """Those at half the resolution. Every leaf halves, and each block of units becomes one."""
         if not self.tiers:
             return Leaves((self.shape[0], *(side // 2 for side in self.shape[1:])))
