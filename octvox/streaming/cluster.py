@@ -22,6 +22,7 @@ from octvox.streaming.tally import Tally
 from octvox.voxels.grid import VoxelGrid
 
 try:
+    import dask
     import distributed
 except ImportError as error:
     raise ImportError(f"a cluster needs Dask ({error}); install octvox's dask extra") from error
@@ -44,6 +45,8 @@ def connected(cluster: Any) -> Iterator[Any]:
     """A client. What is started here is stopped here."""
     with contextlib.ExitStack() as stack:
         if isinstance(cluster, int):
+            # Dask would give up for good on a worker that takes 15 s to start again.
+            stack.enter_context(dask.config.set({"distributed.deploy.lost-worker-timeout": "1w"}))
             cluster = stack.enter_context(_local_cluster(cluster))
         if not isinstance(cluster, distributed.Client):
             if not isinstance(cluster, str) and not hasattr(cluster, "scheduler_address"):

@@ -64,7 +64,7 @@ class KillOnce(distributed.WorkerPlugin):
 def test_a_worker_killed_part_way_changes_no_bit(client, tiles, tmp_path, task):
     paths, whole = tiles
     arguments = {"voxel_size": 1, "centroids": True}
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     workers = client.run(os.getpid).values()
     undisturbed = octvox.voxelize_files(paths, cluster=client, **arguments)
     client.register_plugin(KillOnce(task, str(tmp_path / "killed")), name=task)
@@ -72,6 +72,16 @@ def test_a_worker_killed_part_way_changes_no_bit(client, tiles, tmp_path, task):
     assert int(os.readlink(tmp_path / "killed")) in workers
     assert_same_grid(found, undisturbed)
     assert_same_to_rounding(found, octvox.voxelize(**whole, **arguments))
+
+
+def test_a_worker_that_is_slow_to_start_again_is_waited_for():
+    import dask
+
+    impatient = {"distributed.deploy.lost-worker-timeout": "1ms"}
+    with dask.config.set(impatient), connected(1) as client:
+        [first] = client.run(os.getpid).values()
+        os.kill(first, signal.SIGKILL)
+        assert client.submit(os.getpid).result(timeout=60) != first
 
 
 def test_files_with_no_points_and_files_with_faults(client, tmp_path):
@@ -88,7 +98,7 @@ def test_files_with_no_points_and_files_with_faults(client, tmp_path):
 def test_a_local_cluster_listens_on_loopback_alone(client):
     import psutil
 
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
     sockets = [socket for process in processes for socket in process.net_connections()]
     assert {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
