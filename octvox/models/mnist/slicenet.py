@@ -33,13 +33,15 @@ class SliceNetwork(eqx.Module):
     size: int = eqx.field(static=True)
     jitter: float = eqx.field(static=True)
 
-    def __init__(self, model: SliceNet, classes: int, rng: np.random.Generator):
-        widths = [SLICES + 1, *(model.width * n for n in (1, 1, 2, 2, 4, 4))]
+    def __init__(
+        self, width: int, size: int, jitter: float, classes: int, rng: np.random.Generator
+    ):
+        widths = [SLICES + 1, *(width * n for n in (1, 1, 2, 2, 4, 4))]
         self.convs = [Conv(*pair, (3, 3), rng, bias=False) for pair in itertools.pairwise(widths)]
-        self.norms = [BatchNorm(width) for width in [*widths[1:], 256]]
-        self.hidden = Dense((model.size // 4) ** 2 * widths[-1], 256, rng)
+        self.norms = [BatchNorm(channels) for channels in [*widths[1:], 256]]
+        self.hidden = Dense((size // 4) ** 2 * widths[-1], 256, rng)
         self.logits = Dense(256, classes, rng, gain=0.1)
-        self.size, self.jitter = model.size, model.jitter
+        self.size, self.jitter = size, jitter
 
     def __call__(self, inputs: tuple[Array, Frame, Array], mode: Mode) -> Array:
         cubes, frame, upright = inputs
@@ -100,4 +102,4 @@ class SliceNet(NeuralModel):
         return Batch((np.stack(cubes), Frame(centres, axes * flips[..., None]), upright))
 
     def network(self, classes: int, rng: np.random.Generator) -> SliceNetwork:
-        return SliceNetwork(self, classes, rng)
+        return SliceNetwork(self.width, self.size, self.jitter, classes, rng)
