@@ -14,6 +14,7 @@ from octvox.cli import (
     mnist,
     octree,
     predict,
+    robustness,
     sample,
     search,
     train,
@@ -25,7 +26,7 @@ from octvox.version import __version__
 
 _GEOMETRY = info, demo, voxelize, octree, sample, view
 # These import the models only when they run, so that the others start quickly.
-_LEARNING = train, evaluate, predict, search, mnist
+_LEARNING = train, evaluate, robustness, predict, search, mnist
 
 
 class _Parser(argparse.ArgumentParser):

@@ -2,10 +2,15 @@
 
 import argparse
 import time
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from octvox.cli import runs
 from octvox.cli.summary import print_summary
+
+if TYPE_CHECKING:
+    from octvox.datasets import Dataset
+    from octvox.models import Trained
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,21 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.classes and options.split in ("validation", "train"):
-        raise ValueError("--classes would change what is held out; use it with --split test or all")
-    path = runs.existing_checkpoint(options.checkpoint)
-    page = None if options.no_report else runs.report_path(options.output, path, options.split)
+    path, page = paths_of(options, options.split)
 
     from octvox import models
-    from octvox.datasets.loading import all_for_test
     from octvox.models.report import summaries, write_report
 
-    started, trained, split = time.perf_counter(), runs.loaded(path), options.split
-    if trained.data is not None and options.data is None:
-        raise ValueError(f"{path} learned {trained.data}; name the folder to score with --data")
-    data = runs.data_of(options, trained.classes) or trained.model.builtin_data()
-    if split == "all":
-        data, split = all_for_test(data), "test"
+    started, trained = time.perf_counter(), runs.loaded(path)
+    data, split = data_to_score(options, path, trained)
     result = models.evaluate(trained, data, split=split, views=options.views, progress=True)
     seconds = round(time.perf_counter() - started, 2)
 
@@ -57,3 +54,22 @@ def run(options: argparse.Namespace) -> None:
     summary |= {"device": summaries.device_of(trained), "seconds": seconds}
     summary["report"] = page and str(page)
     print_summary(summary if options.json else summaries.rounded(summary), options.json)
+
+
+def paths_of(options: argparse.Namespace, topic: str) -> tuple[str, Path | None]:
+    """The checkpoint, and the report if there is to be one. A new report's name has the topic."""
+    if options.classes and options.split in ("validation", "train"):
+        raise ValueError("--classes would change what is held out; use it with --split test or all")
+    path = runs.existing_checkpoint(options.checkpoint)
+    return path, None if options.no_report else runs.report_path(options.output, path, topic)
+
+
+def data_to_score(
+    options: argparse.Namespace, path: str, trained: Trained
+) -> tuple[Dataset, Literal["test", "validation", "train"]]:
+    from octvox.datasets.loading import all_for_test
+
+    if trained.data is not None and options.data is None:
+        raise ValueError(f"{path} learned {trained.data}; name the folder to score with --data")
+    data = runs.data_of(options, trained.classes) or trained.model.builtin_data()
+    return (all_for_test(data), "test") if options.split == "all" else (data, options.split)

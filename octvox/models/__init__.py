@@ -13,6 +13,7 @@ from octvox.models.evaluation import evaluate
 from octvox.models.figures import Evaluation
 from octvox.models.prediction import Prediction, predict
 from octvox.models.registry import MODELS
+from octvox.models.robustness import Robustness, robustness
 from octvox.models.scenes import label_scene
 from octvox.models.trained import Epoch, Trained
 from octvox.models.training import train
@@ -23,11 +24,13 @@ __all__ = [
     "Epoch",
     "Evaluation",
     "Prediction",
+    "Robustness",
     "Trained",
     "evaluate",
     "label_scene",
     "load",
     "predict",
+    "robustness",
     "search_voxnet",
     "train",
 ]

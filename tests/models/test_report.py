@@ -1,5 +1,6 @@
 import base64
 import io
+import itertools
 import json
 import re
 from html.parser import HTMLParser
@@ -91,12 +92,39 @@ def test_a_segmenters_report_shows_the_worst_first(tmp_path):
     result = Evaluation.of_items(data.classes, data.test, truths, answers)
     page, record = written(tmp_path, trained(data.classes, ()), result)
     assert [item["accuracy"] for item in record["by_item"]] == [0.9, 1, 0.75, None]
-    assert re.findall(r"(\d+).0%\|of points right\|test chair (\d)", page.text) == [
-        ("75", "2"),
-        ("90", "0"),
-    ]
-    assert len(set(page.images)) == 4
+    assert shown(page) == {"worst": [(75, 2), (90, 0)], "best": [(100, 1)]}
+    assert len(set(page.images)) == 5  # A perfect answer looks like its truth.
     assert "mean IoU" in page.words
+
+
+@pytest.mark.parametrize(
+    ("wrong", "worst", "best"),
+    [([3, 0, 11, 5, 1, 9, 7, 2, 10, 4, 8, 6], [2, 8, 5, 10, 6], [1, 4, 7, 0, 9]), ([0], [], [0])],
+)
+def test_the_five_worst_and_the_five_best_segmentations(tmp_path, wrong, worst, best):
+    data = generated_parts(0, len(wrong), points=20)
+    truths = [data.test.truth(row) for row in range(len(wrong))]
+    answers = [
+        np.eye(4, dtype="f4")[(truth + (np.arange(20) < count)) % 4]
+        for truth, count in zip(truths, wrong, strict=True)
+    ]
+    result = Evaluation.of_items(data.classes, data.test, truths, answers)
+    page, _ = written(tmp_path, trained(data.classes, ()), result)
+    assert shown(page) == {
+        title: [(100 - 5 * wrong[item], item) for item in items]
+        for title, items in {"worst": worst, "best": best}.items()
+        if items
+    }
+
+
+def shown(page):
+    """The percentage and the number of each chair, under each heading."""
+    pair = r"(\d+).0%\|of points right\|test chair (\d+)"
+    _, *parts = re.split(r"The (worst|best) shapes", page.text)
+    return {
+        title: [tuple(map(int, found)) for found in re.findall(pair, words)]
+        for title, words in itertools.batched(parts, 2, strict=True)
+    }
 
 
 def test_names_stay_text(tmp_path):
@@ -124,7 +152,14 @@ def test_each_class_gets_a_picture_before_any_gets_two():
     answers = [[0.4, 0.6], [0.1, 0.9], [0.2, 0.8], [0.55, 0.45], [0, 1]]
     result = classified(("a", "b"), [0, 0, 0, 1, 1], answers)
     assert chosen_mistakes(result) == [1, 3, 2, 0]
-    assert chosen_mistakes(result, 2) == [1, 3]
+
+
+@pytest.mark.parametrize(("classes", "pictures"), [(3, 20), (40, 40), (250, 200)])
+def test_every_class_that_fails_is_shown_within_reason(classes, pictures):
+    truth = np.repeat(range(classes), 8)
+    result = classified(tuple(map(str, range(classes))), truth, np.eye(classes)[truth - 1])
+    chosen = chosen_mistakes(result)
+    assert (len(chosen), len(set(truth[chosen]))) == (pictures, min(classes, pictures))
 
 
 def test_every_kind_of_item_is_drawn_upright():

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from octvox.viz.figures.sheet import FAINT, INK, png_of
 
-_SPLITS = {"training": ("", "#3d7dd8"), "validation": ("validation_", "#f28a30")}
+BLUE, ORANGE = "#3d7dd8", "#f28a30"
+_SPLITS = {"training": ("", BLUE), "validation": ("validation_", ORANGE)}
 
 
 def curves_png(history: Sequence[Mapping[str, Any]], best_epoch: int) -> bytes:
@@ -25,12 +27,17 @@ def curves_png(history: Sequence[Mapping[str, Any]], best_epoch: int) -> bytes:
     rate.plot(epochs, [epoch["rate"] for epoch in history], color=FAINT, marker=marker)
 
     for axes, title in zip(panels, ["Loss", "Accuracy", "Learning rate"], strict=True):
-        axes.set_title(title, size=11, color=INK)
-        axes.set_xlabel("epoch", size=9, color=FAINT)
+        dress(axes, title, "epoch")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-        axes.tick_params(colors=FAINT, labelsize=9)
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.spines[["left", "bottom"]].set_color("#c9ced6")
     accuracy.yaxis.set_major_formatter(PercentFormatter(1))
     loss.legend(frameon=False, fontsize=9, labelcolor=INK)
     return png_of(figure)
+
+
+def dress(axes: Axes, title: str, across: str) -> None:
+    """The look of every plot in a report."""
+    axes.set_title(title, size=11, color=INK)
+    axes.set_xlabel(across, size=9, color=FAINT)
+    axes.tick_params(colors=FAINT, labelsize=9)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color("#c9ced6")

@@ -4,6 +4,12 @@ import html
 
 from octvox.viz.words import legible
 
+FIGURES = {
+    "accuracy": "accuracy",
+    "mean_class_accuracy": "mean class accuracy",
+    "mean_iou": "mean IoU",
+}
+
 
 def text(name: object) -> str:
     """Names come from the user's files, and must stay text."""

@@ -1,48 +1,48 @@
 """The report's page. It has no script, and its pictures are inside it."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 from octvox.models.figures import Evaluation
 from octvox.models.report.curves import curves_png
-from octvox.models.report.markup import percent, section, text
-from octvox.models.report.mistakes import worst_segmentations, wrong_items
+from octvox.models.report.markup import FIGURES, percent, section, text
+from octvox.models.report.mistakes import mistakes
 from octvox.models.report.pictures import as_address
 from octvox.models.report.summaries import as_typed
 from octvox.models.report.tables import class_table, confusion_table
 from octvox.viz.words import counted
 
-_HEADLINES = {
-    "accuracy": "accuracy",
-    "mean_class_accuracy": "mean class accuracy",
-    "mean_iou": "mean IoU",
-}
-
 
 def page_html(record: Mapping[str, Any], result: Evaluation) -> str:
-    run = record["run"]
     sections = [
         class_table(record["by_class"], result.per_point),
         confusion_table(record["classes"], record["confusion"]),
-        _curves(record["history"], run["best_epoch"]),
-        worst_segmentations(result) if result.per_point else wrong_items(result),
-        _run(run),
+        _curves(record["history"], record["run"]["best_epoch"]),
+        mistakes(result),
     ]
+    return framed(record, record, sections)
+
+
+def framed(
+    record: Mapping[str, Any], figures: Mapping[str, Any], sections: Sequence[str], topic: str = ""
+) -> str:
+    """The sections between what was scored, with its headline figures, and what was trained."""
+    run = record["run"]
     # One pass, so that nothing put in is taken for a placeholder.
     return Template(_source("report.html")).substitute(
         style=_source("report.css"),
-        title=f"{text(run['model'])} on {text(record['data'])}",
+        title=f"{topic}{text(run['model'])} on {text(record['data'])}",
         scope=f"Split: {text(record['split'])}. "
         f"{counted(record['items'], 'item')}, each in {counted(record['views'], 'view')}.",
         figures="".join(
-            f"<div><b>{percent(record[name])}</b>{words}</div>"
-            for name, words in _HEADLINES.items()
-            if name in record
+            f"<div><b>{percent(figures[name])}</b>{words}</div>"
+            for name, words in FIGURES.items()
+            if name in figures
         ),
-        sections="".join(sections),
+        sections="".join([*sections, _run(run)]),
     )
 
 
