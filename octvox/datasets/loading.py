@@ -14,14 +14,16 @@ from octvox.datasets.dataset import Dataset, Lazy, Split
 from octvox.datasets.folders import subfolders
 from octvox.datasets.lidar_objects import load_lidar_objects
 from octvox.datasets.mnist.loader import load_mnist
+from octvox.datasets.npz_clouds import is_npz, load_npz_clouds, read_npz_clouds
 
 # What a layout looks like, and its loader, which gives None for a folder that is something else.
-# They are tried in order, so the most general is last.
+# They are tried in order, so the general ones are last.
 LAYOUTS: dict[str, Callable[[Path], Dataset | None]] = {
     "3D MNIST's .h5 files or MNIST's IDX files": load_mnist,
     "the chairs' .npz files": load_chairs,
     "the LiDAR objects 000 to 499": load_lidar_objects,
     "a folder of clouds or meshes for each of two or more classes": load_class_folders,
+    "a .npz file with points_train, labels_train, points_test and labels_test": load_npz_clouds,
 }
 _MOST_WRAPPINGS = 3
 
@@ -42,12 +44,20 @@ def load(folder: str | os.PathLike[str], *, classes: Sequence[str] | None = None
         ValueError: It holds no data set, or a damaged one.
     """
     place = Path(as_file_name(folder, "load takes a folder's path"))
+    found = _search(place)
+    return found if classes is None else with_classes(found, classes)
+
+
+def _search(folder: Path) -> Dataset:
+    place = folder
     if place.is_file():
+        if is_npz(place):
+            return read_npz_clouds(place)
         raise ValueError(f"{place} is a file: name the data's folder, and unpack an archive first")
     for _ in range(_MOST_WRAPPINGS + 1):
         for loader in LAYOUTS.values():
             if (found := loader(place)) is not None:
-                return found if classes is None else with_classes(found, classes)
+                return found
         if len(inner := subfolders(place)) != 1:
             break
         [place] = inner
