@@ -6,7 +6,7 @@ from tests.support import ROOT
 
 TOPICS = ["voxels", "octrees", "sampling", "neighbours", "meshes", "lidar", "migrating", "backends"]
 TOPICS += ["writing", "storing", "streaming", "pictures", "datasets", "mnist"]
-MODEL_PAGES = [f"docs/{topic}.md" for topic in ("training", "voxnet", "octnet")]
+MODEL_PAGES = [f"docs/{topic}.md" for topic in ("training", "voxnet", "octnet", "robustness")]
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{t}.md" for t in TOPICS), *MODEL_PAGES])

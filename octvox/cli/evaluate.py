@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from octvox.checks import as_count
 from octvox.cli import runs
 from octvox.cli.summary import print_summary
 
@@ -69,6 +70,8 @@ def data_to_score(
 ) -> tuple[Dataset, Literal["test", "validation", "train"]]:
     from octvox.datasets.loading import all_for_test
 
+    if options.views is not None:
+        as_count(options.views, "views", least=1)
     if trained.data is not None and options.data is None:
         raise ValueError(f"{path} learned {trained.data}; name the folder to score with --data")
     data = runs.data_of(options, trained.classes) or trained.model.builtin_data()

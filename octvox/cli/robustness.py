@@ -31,12 +31,15 @@ def run(options: argparse.Namespace) -> None:
     from octvox import models
     from octvox.models.report import summaries, sweeps, write_robustness_report
     from octvox.models.robustness.levels import checked_levels
+    from octvox.models.robustness.study import check_is_3d
 
     asked = {name: values for name in _SWEEPS if (values := getattr(options, name)) is not None}
-    checked_levels(**asked)  # Now, since the data may be slow to load.
+    started, trained = time.perf_counter(), runs.loaded(path)
+    # The study checks these too, but only after the data, which may be slow to load.
+    checked_levels(**asked)
+    check_is_3d(trained)
     asked |= {"axis": options.axis, "views": options.views, "seed": as_count(options.seed, "seed")}
 
-    started, trained = time.perf_counter(), runs.loaded(path)
     data, split = evaluate.data_to_score(options, path, trained)
     study = models.robustness(trained, data, split=split, progress=True, **asked)
     seconds = round(time.perf_counter() - started, 2)

@@ -26,11 +26,13 @@ def sweeps_png(record: Record) -> bytes:
     figure = Figure((10, 3.3), 150, facecolor="white", layout="constrained")
     [panels] = figure.subplots(1, len(shown), sharey=True, squeeze=False)
     for axes, sweep in zip(panels, shown, strict=True):
-        values = [level[SWEEPS[sweep]] for level in record[sweep]]
+        levels = _by_value(record, sweep)
+        values = list(levels)
         for order, (name, words) in enumerate(figures.items()):
-            shares = np.array([level[name] for level in record[sweep]], float)
+            shares = np.array([level[name] for level in levels.values()], float)
             style = {"color": _COLORS[name], "zorder": 9 - order, "clip_on": False}
-            axes.plot(values, shares, marker="o", markersize=4, label=words, **style)
+            # Lower dots are larger, so that equal figures all show.
+            axes.plot(values, shares, "o-", markersize=3 + 2 * order, label=words, **style)
             axes.axhline(record["unchanged"][name], linestyle=":", linewidth=1, **style)
         _scale(axes, sweep, values)
         dress(axes, *titles[sweep])
@@ -42,13 +44,23 @@ def sweeps_png(record: Record) -> bytes:
     return png_of(figure)
 
 
+def _by_value(record: Record, sweep: str) -> dict[float, Record]:
+    """A sweep with no control at 0 has none because that would be the unchanged items."""
+    levels = {level[SWEEPS[sweep]]: level for level in record[sweep]}
+    if sweep != "points":
+        levels.setdefault(0, record["unchanged"])
+    return dict(sorted(levels.items()))
+
+
 def _scale(axes: Axes, sweep: str, values: Sequence[float]) -> None:
     """Harder levels lie to the right. Noise is logarithmic too, but has room for its 0."""
     if sweep == "points":
         axes.set_xscale("log")
-        axes.invert_xaxis()
+        axes.set_xlim(values[-1] * 1.5, values[0] / 1.5)
     elif sweep == "noise":
-        axes.set_xscale("symlog", linthresh=min(filter(None, values), default=1), linscale=0.5)
+        least = min(filter(None, values), default=1)
+        axes.set_xscale("symlog", linthresh=least, linscale=0.5)
+        axes.set_xlim(-least / 5, max(values[-1], least) * 1.3)
     ticks = values[:: -(-len(values) // _MOST_TICKS)]
     axes.set_xticks(ticks, list(map(number, ticks)))
     axes.minorticks_off()

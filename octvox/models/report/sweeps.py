@@ -56,8 +56,8 @@ def table_of(record: Record) -> tuple[Row, list[list[Row]]]:
         return [name, f"{level['changed']:,}", *shares, commonest or percent(None)]
 
     groups = [[row("unchanged", record["unchanged"])]]
-    for sweep, key in SWEEPS.items():
-        groups.append([row(_name(record, sweep, level[key]), level) for level in record[sweep]])
+    for sweep in SWEEPS:
+        groups.append([row(_name(record, sweep, level), level) for level in record[sweep]])
     heads = ["level", "items changed", *figures.values(), "commonest answer"]
     return heads, list(filter(None, groups))
 
@@ -66,10 +66,10 @@ def notes_of(record: Record) -> list[str]:
     """What a reader of the table could otherwise get wrong."""
     notes = []
     if skipped := record["skipped_points"]:
-        counts = " or ".join(f"{count:,}" for count in skipped)
-        notes.append(f"No item has more points than {counts}, so none was thinned to that.")
+        counts = "; ".join(f"{count:,}" for count in skipped)
+        notes.append(f"Counts of points that no item exceeds are left out: {counts}.")
     if any(level["changed"] < record["items"] for level in record["points"]):
-        notes.append("An item with no more points than a level is scored as it is.")
+        notes.append("An item with too few points to be thinned is scored as it is.")
     if any(level["degrees"] == 0 for level in record["angles"]):
         notes.append(f"A cube is turned as {SAMPLED_POINTS:,} points; 0 degrees shows that alone.")
     if any(level["share"] == 0 for level in record["noise"]):
@@ -80,9 +80,11 @@ def notes_of(record: Record) -> list[str]:
     return notes
 
 
-def _name(record: Record, sweep: str, value: Any) -> str:
+def _name(record: Record, sweep: str, level: Record) -> str:
+    value = level[SWEEPS[sweep]]
     if sweep == "points":
-        return counted(value, "point")
+        hedge = "at most " if level["changed"] < record["items"] else ""
+        return hedge + counted(value, "point")
     return f"{value:g} degrees about {record['axis']}" if sweep == "angles" else f"noise {value:g}"
 
 

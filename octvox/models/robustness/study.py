@@ -58,8 +58,7 @@ def robustness(
     if axis not in ("x", "y", "z"):
         raise ValueError(f"axis must be x, y or z, not {axis!r}")
     trained = as_trained(model)
-    if trained.name == "sketch":
-        raise ValueError("the robustness study is for 3D models, and a sketch has no points in 3D")
+    check_is_3d(trained)
     views = trained.model.views if views is None else as_count(views, "views", least=1)
 
     plain = evaluate(trained, data, split=split, views=views, progress=progress)
@@ -89,6 +88,11 @@ def robustness(
     return Robustness(
         evaluation=plain, unchanged=unchanged.score(), axis=axis, views=views, seed=seed, **sweeps
     )
+
+
+def check_is_3d(trained: Trained) -> None:
+    if trained.name == "sketch":
+        raise ValueError("the robustness study is for 3D models, and sketch takes flat drawings")
 
 
 def _cases_of(
