@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from octvox.datasets.sketches.drawing import Drawing
 from octvox.io.cloud import PointCloud
 
-# A cloud, a mesh (a cloud with faces), or an array such as a grid or an image.
-type Item = PointCloud | NDArray[Any]
+# A cloud, a mesh (a cloud with faces), a drawing, or an array such as a grid or an image.
+type Item = PointCloud | Drawing | NDArray[Any]
 
 # The feature that holds each point's class, where points have them. -1 is unlabelled.
 LABEL = "label"

@@ -40,9 +40,13 @@ def dataset_of_files(name: str, root: Path, train: FilesByClass, test: FilesByCl
     return Dataset(name, tuple(train), split(train), split(test))
 
 
+def fifth_of(count: int) -> int:
+    """How many of a class's items are for the test: at least one, if that leaves one."""
+    return min(max(round(_TEST_SHARE * count), 1), count - 1)
+
+
 def _set_aside(files: Sequence[Path]) -> list[Path]:
     """Chosen by a hash of their names: the same on every machine, and hardly moved by new files."""
     ranked = sorted(files, key=lambda file: hashlib.sha256(os.fsencode(file.stem.lower())).digest())
-    count = max(round(_TEST_SHARE * len(files)), 1)
-    taken = set(ranked[: min(count, len(files) - 1)])
+    taken = set(ranked[: fifth_of(len(files))])
     return [file for file in files if file in taken]

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.datasets.dataset import Item, Split
+from octvox.datasets.sketches.drawing import Drawing
 from octvox.io.cloud import PointCloud
 from octvox.models.model import Batch, Model, padded_size
 from octvox.progress import progress_bar
@@ -34,7 +35,14 @@ class Lesson(NamedTuple):
     rows: NDArray[np.int32] | None
 
 
+def reads_drawings(model: Model) -> bool:
+    """Whether it takes drawings and images, and not shapes."""
+    return getattr(model, "reads_drawings", False)
+
+
 def prepare(model: Model, item: Item, name: str) -> Any:
+    if isinstance(item, Drawing) and not reads_drawings(model):
+        raise ValueError(f"{name}: it is a drawing, which only the sketch model takes")
     try:
         return model.prepare(item)
     except ValueError as error:
@@ -49,11 +57,16 @@ def example(model: Model, split: Split, row: int, classes: int) -> Example:
             f"{name} has labels from {truth.min()} to {truth.max()}, not -1 to {classes - 1}"
         )
     prepared, checksum = prepare(model, item, name), zlib.crc32(truth.tobytes())
-    arrays = [item.points, item.normals, item.faces] if isinstance(item, PointCloud) else [item]
-    for array in arrays:
+    for array in _arrays_of(item):
         if array is not None:
             checksum = zlib.crc32(np.asarray(array).tobytes(), checksum)
     return Example(prepared, truth, checksum)
+
+
+def _arrays_of(item: Item) -> list[Any]:
+    if isinstance(item, PointCloud):
+        return [item.points, item.normals, item.faces]
+    return [item.rows if isinstance(item, Drawing) else item]
 
 
 def examples(model: Model, split: Split, classes: int, progress: bool) -> list[Example]:

@@ -1,0 +1,1 @@
+"""Line drawings: the files of Google's Quick, Draw!, and generated doodles."""
