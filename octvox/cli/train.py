@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", help="such as voxnet, octnet, ocnn or cnn3d; any other name lists them all")
+    add("model", help="such as voxnet, octnet, pointnet2 or sketch; any other name lists them all")
     runs.add_data_options(parser)
     add_settings(parser)
     add("-o", "--output", metavar="OUT", help=runs.OUTPUT_HELP)
@@ -65,22 +65,24 @@ def run(options: argparse.Namespace) -> None:
 
 def _train(options: argparse.Namespace, path: str, earlier: Trained | None) -> None:
     from octvox import models
+    from octvox.models.registry import for_parts, model_type
     from octvox.models.report import summaries
 
     started, settings, seed = time.perf_counter(), settings_of(options), options.seed
     if earlier is not None:
-        if earlier.name != options.model:
+        if earlier.name not in (options.model, for_parts(options.model)):
             raise ValueError(f"{path} is a run of {earlier.name}, not of {options.model}")
         if earlier.data is not None and options.data is None:
             raise ValueError(f"{path} was learning {earlier.data}; name its folder with --data")
         settings, seed = earlier.settings | settings, earlier.seed if seed is None else seed
     runs.report_path(options.report, path, "test")  # So does one in the report's name.
-    data = runs.data_of(options, () if earlier is None else earlier.classes)
+    name, learned = (options.model, ()) if earlier is None else (earlier.name, earlier.classes)
+    data = runs.data_of(options, learned, per_point=model_type(name).segments)
     if data is not None and not options.no_test:
         for _ in data.test.items:  # A bad file should not wait for the end of a long run.
             pass
     trained = models.train(
-        options.model,
+        name,
         data,
         settings=settings,
         seed=seed or 0,

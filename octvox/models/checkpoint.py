@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from octvox.checks import as_file_name
+from octvox.checks import as_count, as_file_name
 from octvox.io.atomic import replacing
 from octvox.io.npz import read_arrays
 from octvox.models.model import NeuralModel, Weights
@@ -50,6 +50,7 @@ def write(path: str, trained: Trained, state: Weights) -> None:
         "format_version": FORMAT_VERSION,
         **{key: getattr(trained, key) for key in _PLAIN},
         "classes": trained.classes,
+        "counts": trained.counts,
         "settings": trained.settings,
         "history": [dataclasses.asdict(epoch) for epoch in trained.history],
     }
@@ -91,12 +92,16 @@ def _from_record(record: dict[str, Any], weights: Weights) -> Trained:
             raise TypeError(f"{key} is {record[key]!r}")
     model, recipe = configure(record["name"], record["settings"])
     classes = tuple(map(str, record["classes"]))
+    counts = tuple(as_count(count, "a class's count") for count in record.get("counts", ()))
+    if counts and (len(counts) != len(classes) or not any(counts)):
+        raise TypeError(f"counts is {counts!r}")
     if isinstance(model, NeuralModel):
         check_alike(weights, weights_of(model.network(len(classes), np.random.default_rng(0))))
     return Trained(
         model=model,
         recipe=recipe,
         classes=classes,
+        counts=counts,
         weights=weights,
         history=tuple(Epoch(**epoch) for epoch in record["history"]),
         **{key: record[key] for key in _PLAIN},

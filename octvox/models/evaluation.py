@@ -77,10 +77,15 @@ def probabilities(
             advance(count)
 
 
+def as_loaded(data: Dataset | FilePath, per_point: bool) -> Dataset:
+    """Of a folder with both kinds of label, the kind that is asked for."""
+    return data if isinstance(data, Dataset) else datasets.load(data, per_point=per_point)
+
+
 def as_dataset(data: Dataset | FilePath | None, name: str, model: Model) -> Dataset:
     if data is None:
         return model.builtin_data()
-    data = data if isinstance(data, Dataset) else datasets.load(data)
+    data = as_loaded(data, model.segments)
     if data.per_point != model.segments:
         kinds = ["each item", "each point"]
         raise ValueError(

@@ -32,7 +32,7 @@ class Loop:
         self._size = run.batch_size(len(learned))
         self._steps = len(learned) // self._size
         network = run.model.network(len(run.classes), np.random.default_rng(run.seed))
-        weights = class_weights(learned, len(run.classes), run.recipe.balance)
+        weights = run.recipe.class_weights(run.counts)
         self.stepper = Stepper(network, run.recipe, weights, run.seed)
 
         prepared, size = [each.prepared for each in held], run.batch_size(len(held))
@@ -117,11 +117,3 @@ def learning_rate(recipe: Recipe, history: Sequence[Epoch], step: int, steps_eac
         if waited == recipe.patience:
             rate, waited = rate / 2, 0
     return rate
-
-
-def class_weights(examples: Sequence[Example], classes: int, balance: float) -> NDArray[np.float64]:
-    """(K,) weights whose mean over the labels is 1."""
-    labels = np.concatenate([each.truth for each in examples])
-    counts = np.bincount(labels[labels >= 0], minlength=classes)
-    weights = np.maximum(counts, 1.0) ** -balance
-    return np.asarray(weights * counts.sum() / (weights @ counts))

@@ -1,7 +1,11 @@
 """How a model is trained."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
 
 from octvox.checks import as_count
 
@@ -46,3 +50,8 @@ class Recipe:
             raise ValueError(f"rate must be above 0, not {self.rate}")
         if not self.decay >= 0:
             raise ValueError(f"decay must be zero or more, not {self.decay}")
+
+    def class_weights(self, counts: Sequence[int]) -> NDArray[np.float64]:
+        """(K,) weights in the loss, whose mean over the labels is 1."""
+        weights = np.maximum(counts, 1.0) ** -self.balance
+        return np.asarray(weights * sum(counts) / (weights @ counts))

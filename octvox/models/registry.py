@@ -21,7 +21,17 @@ MODELS = {
     "octnet": "octnet:OctNet",
     "octnet-unet": "octnet:OctUNet",
     "ocnn": "ocnn:OCNN",
+    "pointnet": "points.pointnet:PointNet",
+    "pointnet-seg": "points.pointnet:PointNetSegmenter",
+    "pointnet2": "points.pointnet2:PointNet2",
+    "pointnet2-seg": "points.pointnet2:PointNet2Segmenter",
+    "sketch": "sketch:Sketch",
 }
+
+
+def for_parts(name: str) -> str:
+    """The model that a name stands for where points have the classes."""
+    return f"{name}-seg" if f"{name}-seg" in MODELS else name
 
 
 def model_type(name: str) -> type[Model]:

@@ -49,6 +49,7 @@ class Trained:
     Attributes:
         name, model, recipe, seed: What was trained, and how.
         data, checksum: The data set's name, None for the built-in one, and a digest of its items.
+        counts: The training items, or points, of each class. Empty if a checkpoint lacks them.
         weights, best_epoch: The arrays that did best on validation, and their epoch, from 1.
         history: The epochs so far. A fitted model has none.
         seconds: The time spent, loading included, over all sittings.
@@ -63,6 +64,7 @@ class Trained:
     data: str | None
     checksum: int
     weights: Weights
+    counts: tuple[int, ...] = ()
     best_epoch: int = 0
     history: tuple[Epoch, ...] = ()
     seconds: float = 0.0

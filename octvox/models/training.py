@@ -14,12 +14,12 @@ from octvox.checks import as_count, as_file_name
 from octvox.datasets.dataset import Dataset
 from octvox.models import checkpoint as stored
 from octvox.models.checkpoint import FilePath
-from octvox.models.evaluation import as_dataset, evaluate, probabilities
+from octvox.models.evaluation import as_dataset, as_loaded, evaluate, probabilities
 from octvox.models.feeding import Example, examples
 from octvox.models.figures import Evaluation
 from octvox.models.loop import Loop
 from octvox.models.model import FittedModel, Weights
-from octvox.models.registry import model_type
+from octvox.models.registry import for_parts, model_type
 from octvox.models.settings import configure, settings_of
 from octvox.models.trained import Epoch, Trained
 
@@ -42,7 +42,7 @@ def train(
     """Train a model, and keep the weights that did best on validation.
 
     Args:
-        name: One of `MODELS`.
+        name: One of `MODELS`. A PointNet becomes its segmenter if points have the classes.
         data: A data set or its folder. By default the model's built-in one, with lighter settings.
         settings: The model's and its recipe's, by name, as values or as text.
         seed: Decides the validation split, the first weights, the order and the augmentation.
@@ -53,6 +53,9 @@ def train(
         on_epoch: Called with the figures of each epoch.
     """
     started, seed = time.perf_counter(), as_count(seed, "seed")
+    if data is not None:
+        data = as_loaded(data, model_type(name).segments)
+        name = for_parts(name) if data.per_point else name
     lighter = model_type(name).builtin_settings if data is None else {}
     model, recipe = configure(name, {**lighter, **(settings or {})})
     path = None if checkpoint is None else as_file_name(checkpoint, "checkpoint is a file's name")
@@ -63,7 +66,9 @@ def train(
     dataset = as_dataset(data, name, model)
     splits = dataset.train.hold_out(recipe.validation, seed)
     learned, held = (examples(model, split, len(dataset.classes), progress) for split in splits)
-    if not any((each.truth >= 0).any() for each in learned):
+    labels = np.concatenate([[-1], *(each.truth for each in learned)])
+    counts = tuple(np.bincount(labels[labels >= 0], minlength=len(dataset.classes)).tolist())
+    if not any(counts):
         raise ValueError(f"{dataset.name} has nothing labelled to train on")
     checksum = zlib.crc32(np.array([each.checksum for each in learned + held], "<u4").tobytes())
     if earlier and (earlier.classes, earlier.checksum) != (dataset.classes, checksum):
@@ -80,6 +85,7 @@ def train(
         checksum=checksum,
         weights={},
     )
+    run = dataclasses.replace(run, counts=counts)
 
     if not (earlier and earlier.finished):
         keeper = _Keeper(path, started - run.seconds)

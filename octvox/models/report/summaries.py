@@ -18,6 +18,8 @@ def of_run(trained: Trained) -> dict[str, Any]:
         "model": trained.name,
         "data": trained.data or "generated data",
         "classes": list(trained.classes),
+        "class_counts": list(trained.counts) or None,
+        "class_weights": _class_weights(trained),
         "settings": trained.settings,
         "seed": trained.seed,
         "parameters": trained.parameters,
@@ -51,16 +53,22 @@ def device_of(trained: Trained) -> str:
 def in_full(trained: Trained, result: Evaluation) -> dict[str, Any]:
     """All that a report holds, but for its pictures."""
     by_class = zip(result.counts.tolist(), result.class_accuracy, result.class_iou, strict=True)
+    run = of_run(trained) | {"seconds": trained.seconds}
+    unknown = [None] * len(result.classes)
+    learned = zip(run["class_counts"] or unknown, run["class_weights"] or unknown, strict=True)
     return {
         "format_version": FORMAT_VERSION,
         **_overall(result),
         "classes": list(result.classes),
         "by_class": {
             name: {"count": count, "accuracy": _number(accuracy), "iou": _number(iou)}
-            for name, (count, accuracy, iou) in zip(result.classes, by_class, strict=True)
+            | {"trained_on": trained_on, "weight": weight}
+            for name, (count, accuracy, iou), (trained_on, weight) in zip(
+                result.classes, by_class, learned, strict=True
+            )
         },
         "confusion": result.confusion.tolist(),
-        "run": of_run(trained) | {"seconds": trained.seconds},
+        "run": run,
         "history": [
             {name: _number(value) for name, value in dataclasses.asdict(epoch).items()}
             for epoch in trained.history
@@ -81,6 +89,12 @@ def as_typed(settings: dict[str, Any]) -> str:
         f"{name}={','.join(map(str, value)) if isinstance(value, tuple) else value}"
         for name, value in settings.items()
     )
+
+
+def _class_weights(trained: Trained) -> list[float] | None:
+    if not (trained.counts and isinstance(trained.model, NeuralModel)):
+        return None
+    return [round(weight, 3) for weight in trained.recipe.class_weights(trained.counts).tolist()]
 
 
 def _overall(result: Evaluation) -> dict[str, Any]:

@@ -6,16 +6,23 @@ from typing import Any
 from octvox.models.report.markup import percent, section, text
 
 _MOST_CLASSES = 100
+_LEARNING = {"trained_on": "trained on", "weight": "weight"}
 
 
 def class_table(by_class: Mapping[str, Mapping[str, Any]], per_point: bool) -> str:
-    heads = ["class", "points" if per_point else "items", *["IoU"] * per_point, "accuracy", ""]
+    first = next(iter(by_class.values()))
+    learning = {key: head for key, head in _LEARNING.items() if first[key] is not None}
+    heads = ["class", *learning.values(), "points" if per_point else "items"]
+    heads += [*["IoU"] * per_point, "accuracy", ""]
     rows = []
     for name, own in by_class.items():
-        cells = [f"{own['count']:,}", *[percent(own["iou"])] * per_point, percent(own["accuracy"])]
+        cells = [f"{own[key]:,}" for key in (*learning, "count")]
+        cells += [*[percent(own["iou"])] * per_point, percent(own["accuracy"])]
         bar = f'<td class="bar"><div style="width:{own["accuracy"] or 0:.1%}"></div></td>'
         rows.append(f"<th>{text(name)}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}{bar}")
     note = "The share of each class that was recognised."
+    if "weight" in learning:
+        note += " In training, each of its labels counted for its weight."
     return section("By class", note, _table("classes", heads, rows))
 
 
