@@ -25,20 +25,19 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     add("--classes", nargs="+", metavar="NAME", help="take only these classes of --data")
 
 
-def data_of(options: argparse.Namespace, learned: Sequence[str] = ()) -> Dataset | None:
+def data_of(
+    options: argparse.Namespace, learned: Sequence[str] = (), *, per_point: bool | None = None
+) -> Dataset | None:
     """A model that learned only some of the folder's classes gets those."""
-    from octvox.datasets.loading import load, with_classes
+    from octvox.datasets.choosing import with_learned
+    from octvox.datasets.loading import load
 
     if options.data is None:
         if options.classes:
             raise ValueError("--classes needs --data")
         return None
-    data = load(options.data, classes=options.classes)
-    if not learned or options.classes or data.per_point or not set(learned) <= set(data.classes):
-        return data
-    if others := [name for name in data.classes if name not in learned]:
-        warnings.warn(f"left out what the model never learned: {', '.join(others)}", stacklevel=1)
-    return with_classes(data, learned)
+    data = load(options.data, classes=options.classes, per_point=per_point)
+    return data if options.classes else with_learned(data, learned)
 
 
 @contextlib.contextmanager

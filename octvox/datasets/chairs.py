@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from octvox.datasets.dataset import LABEL, Dataset, Split
-from octvox.datasets.folders import shape_files
+from octvox.datasets.folders import naming, shape_files
 from octvox.datasets.shapes import CHAIR_PARTS
 from octvox.io import PointCloud
 from octvox.io.npz import read_arrays
@@ -29,7 +29,7 @@ def load_chairs(folder: Path) -> Dataset | None:
 
 
 def _split(file: Path) -> Split:
-    try:
+    with naming(file):
         arrays = read_arrays(str(file))
         if missing := {"pcs", "part_masks"} - set(arrays):
             raise ValueError(f"it has no plain array named {min(missing)}")
@@ -47,5 +47,3 @@ def _split(file: Path) -> Split:
         ]
         names = arrays.get("model_names", np.arange(len(chairs)))
         return Split(chairs, None, names.ravel().astype(str).tolist())
-    except ValueError as error:
-        raise ValueError(f"cannot read {file}: {error}") from error

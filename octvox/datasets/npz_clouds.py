@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from octvox.datasets.dataset import Dataset
-from octvox.datasets.folders import shape_files
-from octvox.datasets.stacks import checked_labels, class_names, naming, stacked_split
+from octvox.datasets.folders import naming, shape_files
+from octvox.datasets.stacks import checked_labels, class_names, stacked_split
 from octvox.io.npz import read_arrays
 
 _SPLITS = ("train", "test")
@@ -33,10 +33,10 @@ def read_npz_clouds(file: Path) -> Dataset:
         if "classes" not in arrays and "classes" in _array_names(file):
             raise ValueError("its classes are pickled, which is not safe; save them as strings")
         points = [arrays[f"points_{split}"] for split in _SPLITS]
-        labels = list(map(checked_labels, points, [arrays[f"labels_{split}"] for split in _SPLITS]))
+        labels = [checked_labels(arrays[f"points_{s}"], arrays[f"labels_{s}"]) for s in _SPLITS]
         classes = class_names(labels, np.ravel(arrays.get("classes", [])).astype(str).tolist())
         units = [127 if stack.dtype == np.int8 else 1 for stack in points]
-        return Dataset(file.stem, classes, *map(stacked_split, points, labels, units))
+        return Dataset(file.stem, classes, *map(stacked_split, points, labels, units, strict=True))
 
 
 def _holds_a_set(file: Path) -> bool:

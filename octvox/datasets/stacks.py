@@ -1,8 +1,6 @@
 """Clouds of one size, stacked in an (N, P, 3) array, and the labels that go with them."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,13 +10,8 @@ from octvox.datasets.dataset import LABEL, Lazy, Split
 from octvox.io import PointCloud
 from octvox.io.casting import cast_exactly
 
-
-@contextlib.contextmanager
-def naming(*files: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"cannot read {' with '.join(map(str, files))}: {error}") from error
+_MOST_CLASSES = 100_000
+_BLOCK = 1 << 22  # Labels are checked so many at a time, as they may be mapped from a large file.
 
 
 def whole_labels(values: NDArray[Any]) -> NDArray[np.int32]:
@@ -29,7 +22,7 @@ def whole_labels(values: NDArray[Any]) -> NDArray[np.int32]:
     return labels
 
 
-def checked_labels(points: NDArray[Any], labels: NDArray[Any]) -> NDArray[np.int32]:
+def checked_labels(points: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
     """(N,) for the clouds, or (N, P) for their points, where -1 is unlabelled."""
     if points.ndim != 3 or points.shape[2] != 3 or not points.shape[1]:
         raise ValueError(f"the points must have the shape (N, P, 3), not {points.shape}")
@@ -41,29 +34,30 @@ def checked_labels(points: NDArray[Any], labels: NDArray[Any]) -> NDArray[np.int
             f"points of shape {points.shape} need labels of shape {points.shape[:1]} "
             f"or {points.shape[:2]}, not {labels.shape}"
         )
-    labels = whole_labels(labels)
+    for block in np.array_split(labels, labels.size // _BLOCK + 1):
+        whole_labels(block)
     if labels.min(initial=0) < (-1 if labels.ndim == 2 else 0):
-        raise ValueError(f"the labels count from 0, but one is {labels.min()}")
+        raise ValueError(f"the labels count from 0, but one is {int(labels.min())}")
     return labels
 
 
-def class_names(labels: Sequence[NDArray[np.int32]], names: Sequence[str] = ()) -> tuple[str, ...]:
+def class_names(labels: Sequence[NDArray[Any]], names: Sequence[str] = ()) -> tuple[str, ...]:
     """Those names, which must be enough for the labels of every split. With none, numbers."""
     if len({split.ndim for split in labels}) > 1:
         raise ValueError("one split has a label for each cloud, and the other for each point")
     highest = max(int(split.max(initial=0)) for split in labels)
-    if highest >= (len(names) or sum(split.size for split in labels) + 1000):
-        limit = f"there are {len(names)} class names" if names else "classes count from 0"
+    if highest >= (len(names) or _MOST_CLASSES):
+        limit = f"there are {len(names)} class names" if names else "they must number the classes"
         raise ValueError(f"the labels run to {highest}, but {limit}")
     return tuple(names) or tuple(map(str, range(highest + 1)))
 
 
-def stacked_split(points: NDArray[Any], labels: NDArray[np.int32], unit: float = 1) -> Split:
+def stacked_split(points: NDArray[Any], labels: NDArray[Any], unit: float = 1) -> Split:
     """Each cloud is copied out as float32, and divided by `unit`, when it is asked for."""
     per_point = labels.ndim == 2
 
     def cloud(row: int) -> PointCloud:
-        features = {LABEL: np.array(labels[row])} if per_point else {}
+        features = {LABEL: np.array(labels[row], np.int32)} if per_point else {}
         return PointCloud(np.asarray(points[row], np.float32) / unit, features=features)
 
-    return Split(Lazy(cloud, range(len(points))), None if per_point else labels)
+    return Split(Lazy(cloud, range(len(points))), None if per_point else whole_labels(labels))

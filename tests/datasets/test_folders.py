@@ -125,6 +125,15 @@ def test_what_is_no_data_set_is_refused(tmp_path):
         load(tmp_path / "absent")
 
 
+def test_a_folder_of_several_sets_lists_them(tmp_path):
+    for name in ("raw", "simplified"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "cat.ndjson").write_text('{"word":"cat","drawing":[[[0,9],[0,9]]]}')
+    with pytest.raises(ValueError, match=r"Name one of its folders \(raw, simplified\)"):
+        load(tmp_path)
+    assert load(tmp_path / "raw").classes == ("cat",)
+
+
 def test_a_grid_becomes_the_mesh_of_its_cubes(tmp_path):
     octvox.write(tmp_path / "a.binvox", octvox.VoxelGrid.from_dense(np.ones((2, 2, 2), bool)))
     mesh = read_item(tmp_path / "a.binvox")
