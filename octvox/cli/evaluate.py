@@ -74,5 +74,6 @@ def data_to_score(
         as_count(options.views, "views", least=1)
     if trained.data is not None and options.data is None:
         raise ValueError(f"{path} learned {trained.data}; name the folder to score with --data")
-    data = runs.data_of(options, trained.classes) or trained.model.builtin_data()
+    model = trained.model
+    data = runs.data_of(options, trained.classes, per_point=model.segments) or model.builtin_data()
     return (all_for_test(data), "test") if options.split == "all" else (data, options.split)

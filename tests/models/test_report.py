@@ -70,7 +70,8 @@ def test_a_classifiers_report_worked_by_hand(tmp_path):
     page, record = written(tmp_path, trained(classes), classified(classes, [0, 0, 0, 1], answers))
     assert (record["accuracy"], record["mean_class_accuracy"]) == (0.75, pytest.approx(5 / 6))
     assert record["confusion"] == [[2, 1, 0], [0, 1, 0], [0, 0, 0]]
-    assert record["by_class"]["cow"] == {"count": 0, "accuracy": None, "iou": None}
+    unknown = dict.fromkeys(["accuracy", "iou", "trained_on", "weight"])
+    assert record["by_class"]["cow"] == {"count": 0} | unknown
     wrong = {"name": "1", "truth": "ant", "predicted": "bee", "confidence": 0.75}
     assert record["by_item"][1] == wrong
     assert [epoch["loss"] for epoch in record["history"]] == [1, 0.5]

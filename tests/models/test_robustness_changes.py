@@ -4,6 +4,7 @@ import pytest
 pytest.importorskip("equinox")
 
 from octvox import PointCloud
+from octvox.datasets.sketches.drawing import Drawing
 from octvox.models.robustness.changes import Original
 
 # A 2 by 2 square at a height of 7, with its centre at (5, 3).
@@ -100,6 +101,8 @@ def test_a_cube_is_sampled_by_its_densities():
         assert counts / len(points) == pytest.approx([0.8, 0.2], abs=0.02)
 
 
-def test_an_image_is_refused():
+def test_drawings_and_images_are_refused():
+    with pytest.raises(ValueError, match="it is a drawing"):
+        original(Drawing.of([[[0, 9], [0, 9]]]))
     with pytest.raises(ValueError, match=r"a cloud, a mesh or a 16-cube, not an array \(28, 28\)"):
         original(np.ones((28, 28)))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import octvox
 from octvox.datasets.dataset import Item
+from octvox.datasets.sketches.drawing import Drawing
 from octvox.io.cloud import PointCloud
 from octvox.models.mnist.cubes import as_cube
 from octvox.models.placing import as_shape
@@ -29,12 +30,14 @@ class Original:
         seed, row: All that chance depends on.
     """
 
-    source: Item
+    source: PointCloud | NDArray[Any]
     seed: int
     row: int
 
     @staticmethod
     def of(item: Item, seed: int, row: int) -> Original:
+        if isinstance(item, Drawing):
+            raise ValueError("it is a drawing, and has no points in 3D")
         is_shape = isinstance(item, PointCloud) or np.shape(item)[1:] == (3,)
         return Original(as_shape(item) if is_shape else as_cube(item), seed, row)
 
