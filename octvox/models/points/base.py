@@ -118,6 +118,7 @@ def in_unit_ball(points: NDArray[Any]) -> Points:
     """With the centroid at the origin, and the farthest point at 1."""
     axes = np.array(points.T, order="C")  # Long rows reduce far quicker than threes.
     axes -= axes.mean(1, keepdims=True)
+    axes /= np.abs(axes).max() or 1  # So that no square overflows or vanishes.
     axes /= np.sqrt(np.square(axes).sum(0).max()) or 1
     return np.ascontiguousarray(axes.T, np.float32)
 

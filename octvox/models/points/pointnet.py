@@ -76,4 +76,7 @@ class PointNetSegmenter(PointNet):
 
     segments: ClassVar[bool] = True
     recipe: ClassVar[Recipe] = Recipe(epochs=150, batch=16, rate=5e-3, decay=0.05, balance=0.25)
-    builtin_settings: ClassVar[Mapping[str, Any]] = PointNet.builtin_settings | {"hidden": (64, 32)}
+    builtin_settings: ClassVar[Mapping[str, Any]] = {
+        **PointNet.builtin_settings,
+        "hidden": (64, 32),
+    }

@@ -30,8 +30,12 @@ def abstract(stack: Sequence[Layer], x: Array, level: Level, radius: float, mode
 
 def interpolate(x: Array, level: Level) -> Array:
     """From the centres to the finer points, by inverse squared distance."""
+    assert level.sources is not None
+    assert level.distances is not None
     weights = 1 / (jnp.square(level.distances) + 1e-8)
-    return (rows_of(x, level.sources) * (weights / weights.sum(-1, keepdims=True))[..., None]).sum(2)
+    return (rows_of(x, level.sources) * (weights / weights.sum(-1, keepdims=True))[..., None]).sum(
+        2
+    )
 
 
 class Network(eqx.Module):
@@ -51,7 +55,9 @@ class Network(eqx.Module):
             (first, second), *finer = self.up
             x = second(first.joined(features.pop(), x, mode), mode)
             for stack, level in zip(finer, levels[::-1], strict=True):
-                x = through(stack, jnp.concatenate([features.pop(), interpolate(x, level)], -1), mode)
+                x = through(
+                    stack, jnp.concatenate([features.pop(), interpolate(x, level)], -1), mode
+                )
         return self.head(x, mode)
 
 
@@ -105,7 +111,9 @@ class PointNet2(PointModel):
         top = layers([channels[-1], widest, 2 * widest, 4 * widest], rng)
         up, carried = [], 4 * widest
         if self.segments:
-            for skipped, width in zip(channels[::-1], [widest, widest, *widths[:0:-1]], strict=True):
+            for skipped, width in zip(
+                channels[::-1], [widest, widest, *widths[:0:-1]], strict=True
+            ):
                 up.append(layers([skipped + carried, width, width], rng))
                 carried = width
         head = Head([carried, *self.hidden], classes, 0 if self.segments else 0.3, rng)
@@ -120,4 +128,4 @@ class PointNet2Segmenter(PointNet2):
 
     segments: ClassVar[bool] = True
     recipe: ClassVar[Recipe] = Recipe(epochs=100, batch=16, rate=5e-3, decay=0.05, balance=0.25)
-    builtin_settings: ClassVar[Mapping[str, Any]] = PointNet2.builtin_settings | {"hidden": (32,)}
+    builtin_settings: ClassVar[Mapping[str, Any]] = {**PointNet2.builtin_settings, "hidden": (32,)}

@@ -2,7 +2,9 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
+from numpy.typing import NDArray
 
 _CHUNK_ROWS = 256
 
@@ -55,7 +57,7 @@ def max_of_product(x: Array, weight: Array) -> Array:
     return (rows_of(x, found) * weight.T).sum(-1)
 
 
-def rows_of(x: Array, rows: Array) -> Array:
+def rows_of(x: Array, rows: Array | NDArray[np.int32]) -> Array:
     """(B, N, C) and (B, ...) give (B, ..., C)."""
     starts = jnp.arange(len(x)).reshape(-1, *[1] * (rows.ndim - 1)) * x.shape[1]
     return x.reshape(-1, x.shape[-1]).at[rows + starts].get(mode="promise_in_bounds")
