@@ -21,7 +21,7 @@ OUTPUT_HELP = f"a new checkpoint, or a folder/ for it; default: {RUNS}/MODEL-N.n
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--data", metavar="FOLDER", help="a data set; default: the model's generated one")
+    add("--data", metavar="FOLDER", help="a data set, or its .npz; default: a generated one")
     add("--classes", nargs="+", metavar="NAME", help="take only these classes of --data")
 
 

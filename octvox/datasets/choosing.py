@@ -41,5 +41,5 @@ def with_learned(data: Dataset, learned: Sequence[str]) -> Dataset:
     if not learned or not set(learned) <= set(offered):
         return data
     if others := [name for name in offered if name not in learned]:
-        warnings.warn(f"left out what the model never learned: {', '.join(others)}", stacklevel=1)
+        warnings.warn(f"left out what the model never learned: {', '.join(others)}", stacklevel=2)
     return with_classes(data, learned)

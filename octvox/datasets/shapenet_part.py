@@ -78,7 +78,10 @@ def _shapes_listed(listing: Path, homes: dict[Category, Path]) -> Iterator[Shape
 
 def _read_listing(file: Path) -> list[list[str]]:
     """The synset and the name of each shape."""
-    paths = json.loads(file.read_bytes())
+    try:
+        paths = json.loads(file.read_bytes())
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not JSON ({error})") from error
     if not isinstance(paths, list) or not all(isinstance(p, str) and "/" in p for p in paths):
         raise ValueError('it must be a list of paths like "shape_data/03001627/NAME"')
     listed = [path.split("/")[-2:] for path in paths]

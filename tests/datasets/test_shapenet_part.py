@@ -108,7 +108,7 @@ LIST = "train_test_split/shuffled_val_file_list.json"
         (tables, f"{CHAIR}/val.txt", "1 2 3 0 0 1 16", r"val\.txt: .* are 12 to 15, not 16"),
         (tables, f"{CHAIR}/val.txt", "1 2 3 0 0 1", r"val\.txt: .* 6 values, not 7"),
         (tables, LIST, None, "lacks shuffled_val"),
-        (tables, LIST, '["shape_data/0', r"list\.json: Unterminated"),
+        (tables, LIST, '["shape_data/0', r"list\.json: it is not JSON"),
         (tables, LIST, '{"a/b": 1}', r"list\.json: it must be a list"),
         (tables, LIST, '["shape_data/123/a"]', r"list\.json: '123' is none"),
     ],
