@@ -1,10 +1,12 @@
-"""Name the shape in each file with a trained model, or label its points."""
+"""Name the shape or the drawing in each file with a trained model, or label its points."""
 
 import argparse
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from octvox import PointCloud
 from octvox.cli import runs
 from octvox.cli.labelled import outputs_of, write_labelled
 from octvox.cli.options import add_key
@@ -12,13 +14,13 @@ from octvox.cli.output import refuse_an_input
 from octvox.cli.summary import print_summary, printable
 
 if TYPE_CHECKING:
-    from octvox import PointCloud
+    from octvox.datasets import Item
     from octvox.models import Prediction, Trained
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="+", metavar="file", help="clouds or meshes, perhaps after a checkpoint")
+    add("files", nargs="+", metavar="file", help="shapes or drawings, perhaps after a checkpoint")
     add("-c", "--checkpoint", help=runs.CHECKPOINT_HELP)
     add_key(parser)
     add("--views", type=int, metavar="N", help="how many views vote; default: the model's own")
@@ -35,8 +37,6 @@ def run(options: argparse.Namespace) -> None:
             raise ValueError(f"{options.checkpoint} is a checkpoint; name the files after it")
     path = runs.existing_checkpoint(options.checkpoint)
 
-    from octvox.datasets import read_item
-
     trained = runs.loaded(path)
     if options.output is not None:
         if not (trained.model.segments or _is_scene(options)):
@@ -45,18 +45,10 @@ def run(options: argparse.Namespace) -> None:
     answers = []
     outputs = outputs_of(options.output, options.files)
     for file, output in zip(options.files, outputs, strict=True):
-        cloud = read_item(file, key=options.key)
-        try:
-            found = _ask(trained, cloud, options)
-        except ValueError as error:
-            raise ValueError(f"{file}: {str(error).removeprefix('the input: ')}") from error
-        answer = {"file": file, **_described(found)}
-        if output is not None:
-            write_labelled(output, cloud, found)
-            answer["output"] = output
-        answers.append(answer)
-        if not options.json:
-            print(printable(_as_line(answer)), flush=True)
+        for answer in _answers(trained, file, output, options):
+            answers.append(answer)
+            if not options.json:
+                print(printable(_as_line(answer)), flush=True)
 
     summary = {"checkpoint": path, "model": trained.name}
     if options.json:
@@ -69,13 +61,37 @@ def _is_scene(options: argparse.Namespace) -> bool:
     return options.scene or options.window is not None or options.stride is not None
 
 
-def _ask(trained: Trained, cloud: PointCloud, options: argparse.Namespace) -> Prediction:
-    from octvox.models import label_scene, predict
+def _answers(
+    trained: Trained, file: str, output: str | None, options: argparse.Namespace
+) -> Iterator[dict[str, Any]]:
+    """One for a file, or one for each drawing in it, which is named with its line."""
+    from octvox.models.prediction import named_items, predict_items
 
-    if not _is_scene(options):
-        return predict(trained, cloud, views=options.views)
+    items = named_items(trained.model, file, options.key)
+    if _is_scene(options):
+        predictions: Iterator[Prediction]
+        predictions = (_label_scene(trained, item, file, options) for item in items.values())
+    else:
+        predictions = predict_items(trained, items, options.views)
+    for (name, item), found in zip(items.items(), predictions, strict=True):
+        answer = {"file": name, **_described(found)}
+        if output is not None:
+            assert isinstance(item, PointCloud)
+            write_labelled(output, item, found)
+            answer["output"] = output
+        yield answer
+
+
+def _label_scene(
+    trained: Trained, item: Item, file: str, options: argparse.Namespace
+) -> Prediction:
+    from octvox.models import label_scene
+
     sizes = {"window": options.window, "stride": options.stride}
-    return label_scene(trained, cloud, **sizes, views=options.views, progress=True)
+    try:
+        return label_scene(trained, item, **sizes, views=options.views, progress=True)
+    except ValueError as error:
+        raise ValueError(f"{file}: {error}") from error
 
 
 def _described(found: Prediction) -> dict[str, Any]:

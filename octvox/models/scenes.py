@@ -7,11 +7,11 @@ import numpy as np
 
 from octvox import SearchTree, voxelize
 from octvox.checks import as_length
-from octvox.datasets.dataset import Lazy
+from octvox.datasets import Drawing, Lazy
 from octvox.io.cloud import PointCloud
 from octvox.models.checkpoint import FilePath, as_trained
 from octvox.models.evaluation import probabilities
-from octvox.models.feeding import prepare
+from octvox.models.feeding import prepare, reads_drawings
 from octvox.models.prediction import Prediction, as_item
 from octvox.models.trained import Trained
 
@@ -39,6 +39,8 @@ def label_scene(
     trained = as_trained(model)
     if trained.model.segments:
         raise ValueError(f"{trained.name} labels points by itself, and needs no window")
+    if reads_drawings(trained.model):
+        raise ValueError(f"{trained.name} names drawings, and cannot label a scene")
     if window is None and trained.model.window is None:
         raise ValueError(f"this {trained.name} scales each shape to fit, so give the window's side")
     side = as_length(trained.model.window if window is None else window, "window")
@@ -50,7 +52,8 @@ def label_scene(
 
     cloud = as_item(source)
     if not isinstance(cloud, PointCloud):
-        raise ValueError(f"a scene must be a cloud or (N, 3) points, not an array {cloud.shape}")
+        kind = "a drawing" if isinstance(cloud, Drawing) else f"an array {cloud.shape}"
+        raise ValueError(f"a scene must be a cloud or (N, 3) points, not {kind}")
     points = np.asarray(cloud.points, np.float64)
     cells, tree = voxelize(points, voxel_size=step, inverse=True), SearchTree(points)
 

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.image import imsave
 from numpy.typing import NDArray
 
-from octvox.datasets import Item
+from octvox.datasets import Drawing, Item
 from octvox.io import PointCloud
 from octvox.viz.camera import Camera
 from octvox.viz.colors import Scale, scale_for
@@ -20,7 +20,7 @@ from octvox.viz.scene import Scene
 from octvox.viz.subject import Subject
 from octvox.voxels import VoxelGrid
 
-_SIDE = 220
+_SIDE, _PEN = 220, 2.5
 _MOST_POINTS = 80_000
 _SPARSE = 10_000
 # Chairs and 3D MNIST's digits face +x.
@@ -32,7 +32,9 @@ def as_address(png: bytes) -> str:
 
 
 def item_picture(item: Item) -> str:
-    """A cloud, a mesh or a dense grid, coloured by height."""
+    """A cloud, a mesh or a dense grid, coloured by height, or a drawing in black on white."""
+    if isinstance(item, Drawing) or (isinstance(item, np.ndarray) and _is_image(item)):
+        return _drawing_picture(item)
     if isinstance(item, PointCloud):
         layer = _points_layer(PointCloud(item.points, faces=item.faces))
     else:
@@ -53,6 +55,20 @@ def part_pictures(cloud: PointCloud, labellings: Sequence[NDArray[Any]], classes
 
 def part_colors(classes: int) -> list[str]:
     return [f"#{color.tobytes().hex()}" for color in _scale(classes).colors(np.arange(classes))]
+
+
+def _is_image(array: NDArray[Any]) -> bool:
+    return array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4 < array.shape[0])
+
+
+def _drawing_picture(item: Item) -> str:
+    """An image is shown as it was traced, which is what the model saw."""
+    from octvox.models.sketch import as_drawing
+    from octvox.models.sketch.pen import drawn
+
+    drawing = as_drawing(item)
+    ink = drawn(drawing.points, drawing.starts, _SIDE, _PEN)
+    return _address_of(np.dstack([255 - ink] * 3))
 
 
 def _scale(classes: int) -> Scale:
