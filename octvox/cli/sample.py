@@ -37,12 +37,10 @@ def run(options: argparse.Namespace) -> None:
     )
     seconds = round(time.perf_counter() - started, 6)
     if options.output is not None:
-        normals = None if cloud.normals is None else cloud.normals[index]
-        features = {name: values[index] for name, values in cloud.features.items()}
-        few = octvox.PointCloud(cloud.points[index], normals, features, None, cloud.las_header)
+        few = cloud.take(index)
         if is_archive(options.output):
             arrays = {"index": index, "distances": distances, "points": few.points}
-            write_arrays(options.output, arrays | {"normals": normals}, features)
+            write_arrays(options.output, arrays | {"normals": few.normals}, few.features)
         else:
             octvox.write(options.output, few)
 

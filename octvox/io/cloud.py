@@ -8,6 +8,8 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from octvox.backends.arrays import to_host
+from octvox.checks import as_numbers
 from octvox.notebook import ShownInNotebooks
 
 type Columns = dict[str, NDArray[Any]]
@@ -45,6 +47,24 @@ class PointCloud(ShownInNotebooks):
             extras.append(f"{len(self.faces):,} faces")
         contents = f"; with {', '.join(extras)}" if extras else ""
         return f"<PointCloud of {len(self):,} {self.points.dtype} points{contents}>"
+
+    def take(self, rows: Any) -> PointCloud:
+        """Those rows, by number, mask or slice, with all their attributes. A mesh loses its faces.
+
+        -1 is refused. It is octvox's "no row", which NumPy would take for the last.
+        """
+        if not isinstance(rows, slice):
+            rows = to_host(as_numbers(rows, "rows"))
+            rows = rows if rows.size else rows.astype(np.intp)
+            if rows.ndim != 1 or rows.dtype.kind not in "biu":
+                raise ValueError(
+                    f"rows must be (K,) integers or a mask, not {rows.shape} {rows.dtype}"
+                )
+            if (rows < 0).any():
+                raise ValueError(f"rows must be zero or more, not {rows.min()}; leave out padding")
+        normals = None if self.normals is None else self.normals[rows]
+        features = {name: values[rows] for name, values in self.features.items()}
+        return PointCloud(self.points[rows], normals, features, None, self.las_header)
 
 
 def cloud_from_columns(

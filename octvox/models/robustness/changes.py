@@ -57,10 +57,7 @@ class Original:
         cloud, finite = self._cloud, np.flatnonzero(self._is_finite)
         if len(finite) <= count:
             return None
-        rows = np.sort(self._rng(_THINNING).permutation(finite)[:count])
-        normals = None if cloud.normals is None else cloud.normals[rows]
-        features = {name: values[rows] for name, values in cloud.features.items()}
-        return PointCloud(cloud.points[rows], normals, features)
+        return cloud.take(np.sort(self._rng(_THINNING).permutation(finite)[:count]))
 
     def turned(self, degrees: float, axis: Axis) -> PointCloud | None:
         """Anticlockwise, seen from the axis's positive end. Only a cube has to become points."""
