@@ -33,7 +33,7 @@ def run(options: argparse.Namespace) -> None:
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), path)
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         ranked = models.search_voxnet(
-            runs.data_of(options),
+            runs.data_of(options, per_point=False),
             options.trials,
             settings=settings_of(options),
             seed=options.seed or 0,

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from octvox.datasets.dataset import LABEL, Dataset, Split
-from octvox.datasets.folders import naming, shape_files
+from octvox.datasets.folders import shape_files
 from octvox.datasets.shapes import CHAIR_PARTS
 from octvox.io import PointCloud
 from octvox.io.npz import read_arrays
+from octvox.io.reading import naming
 
 
 def load_chairs(folder: Path) -> Dataset | None:

@@ -1,12 +1,11 @@
 """Looking into folders as people keep them."""
 
-import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from octvox.io.reading import SUFFIXES
+from octvox.io.reading import SUFFIXES, naming
 
 # Text with one of these names stands beside data, and is no table of points.
 _PAPER = re.compile(r"(readme.*|licen[sc]e|copying|citation|changelog|notes)\.txt", re.IGNORECASE)
@@ -58,14 +57,6 @@ def read_names(file: Path) -> list[str]:
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise ValueError(f"it has {twice[0]!r} more than once")
     return names
-
-
-@contextlib.contextmanager
-def naming(*files: Path) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"cannot read {' with '.join(map(str, files))}: {error}") from error
 
 
 def _holds_runs(folder: Path) -> bool:

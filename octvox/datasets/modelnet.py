@@ -11,11 +11,12 @@ import numpy as np
 
 from octvox.datasets.dataset import Dataset, Lazy, Split
 from octvox.datasets.files import dataset_of_files
-from octvox.datasets.folders import by_name, naming, read_names, required
+from octvox.datasets.folders import by_name, read_names, required
 from octvox.datasets.shards import Shard, read_shards, shard_files
 from octvox.datasets.stacks import class_names
 from octvox.datasets.upright import z_up
 from octvox.io import PointCloud
+from octvox.io.reading import naming
 
 _LISTS = ("train", "test", "shape_names")
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from octvox.datasets.dataset import Dataset
-from octvox.datasets.folders import naming, shape_files
+from octvox.datasets.folders import shape_files
 from octvox.datasets.stacks import checked_labels, class_names, stacked_split
 from octvox.io.npz import read_arrays
+from octvox.io.reading import naming
 
 _SPLITS = ("train", "test")
 _NEEDED = [f"{kind}_{split}" for split in _SPLITS for kind in ("points", "labels")]

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 from octvox.datasets.categories import CATEGORIES, Category, Shape, categorized, first_parts
 from octvox.datasets.dataset import LABEL, Dataset
 from octvox.datasets.files import read_item
-from octvox.datasets.folders import by_name, naming, required
+from octvox.datasets.folders import by_name, required
 from octvox.datasets.shards import Shard, has_parts, read_shards, shard_files
 from octvox.datasets.upright import z_up
 from octvox.io import PointCloud
+from octvox.io.reading import naming
 from octvox.io.rows import Rows
 from octvox.io.text import parse_table, without_comments
 

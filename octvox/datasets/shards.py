@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from octvox.datasets.folders import entries, naming, read_names, required
+from octvox.datasets.folders import entries, read_names, required
 from octvox.datasets.stacks import checked_labels, whole_labels
 from octvox.datasets.upright import z_up
 from octvox.io import PointCloud
 from octvox.io.hdf5 import opened, plain_dataset
+from octvox.io.reading import naming
 
 _SHARD = re.compile(r"ply_data_(train|val|test)[0-9]*\.h5", re.IGNORECASE)
 _LISTING = re.compile(r"(train|val|test)_(files|hdf5_file_list)\.txt", re.IGNORECASE)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from octvox.datasets.dataset import Dataset
-from octvox.datasets.folders import by_name, naming, read_names, required, subfolders
+from octvox.datasets.folders import by_name, read_names, required, subfolders
 from octvox.datasets.stacks import checked_labels, class_names, stacked_split
 from octvox.io.arrays import read_array_header
+from octvox.io.reading import naming
 
 _FILES = ("data_train.npy", "label_train.npy", "data_test.npy", "label_test.npy")
 _TASKS = ("cls", "seg")

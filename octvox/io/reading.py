@@ -71,7 +71,7 @@ def read(path: _Path, *, key: Key = None) -> PointCloud | Any:
         ValueError: It is cut short or not understood. The message names it and the cause.
     """
     name = _name_of(path)
-    with _naming(name):
+    with naming(name):
         suffix, options = _format_of(name, key)
         if suffix not in _READERS:
             [whole] = _SPLITTERS[suffix](name, sys.maxsize)
@@ -99,7 +99,7 @@ def pieces_of(path: _Path, rows: int = ROWS, *, key: Key = None) -> list[Piece]:
     name = _name_of(path)
     # Not abspath, which would take ".." after a link to another folder.
     absolute = name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
-    with _naming(name):
+    with naming(name):
         suffix, options = _format_of(name, key)
         if _holds_cells(name, suffix):
             raise ValueError("it holds a grid or a tree, not points; open it with octvox.read")
@@ -113,7 +113,7 @@ def pieces_of(path: _Path, rows: int = ROWS, *, key: Key = None) -> list[Piece]:
 def holds_cells(path: _Path) -> bool:
     """Whether `read` gives a grid or a tree for the file, and not a cloud."""
     name = _name_of(path)
-    with _naming(name):
+    with naming(name):
         return _holds_cells(name, _format_of(name, None)[0])
 
 
@@ -140,13 +140,14 @@ def _format_of(name: str, key: Key) -> tuple[str, dict[str, Key]]:
 
 
 def _read_piece(name: str, read: Callable[[], PointCloud]) -> PointCloud:
-    with _naming(name):
+    with naming(name):
         return read()
 
 
 @contextlib.contextmanager
-def _naming(name: str) -> Iterator[None]:
+def naming(*files: str | os.PathLike[str]) -> Iterator[None]:
+    """Says which files a ValueError is about."""
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"cannot read {name}: {error}") from error
+        raise ValueError(f"cannot read {' with '.join(map(str, files))}: {error}") from error

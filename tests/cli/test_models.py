@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 from functools import partial
@@ -232,3 +233,23 @@ def test_only_the_commands_that_need_the_extra_import_it():
         assert main(["train", "voxnet"]) == 1
     """)
     assert done.stderr.endswith("install octvox's models extra\n")
+
+
+def test_pointnet_takes_its_task_from_the_data(models, summary, rng):
+    clouds = rng.normal(size=(10, 40, 3)).astype(np.float32)
+    labels = {"cls": np.arange(10) // 8, "seg": (clouds[..., 2] > 0).astype(int)}
+    for task, split in itertools.product(labels, ["train", "test"]):
+        os.makedirs(f"data/{task}", exist_ok=True)
+        np.save(f"data/{task}/data_{split}.npy", clouds)
+        np.save(f"data/{task}/label_{split}.npy", labels[task])
+    tiny = "--set", "points=16", "widths=4", "hidden=4", "views=1", "epochs=1", "validation=0"
+
+    whole = summary("train", "pointnet", "--data", "data", *tiny, "--report", "page.html")
+    assert (whole["model"], whole["class_counts"]) == ("pointnet", [8, 2])
+    assert whole["class_weights"] == [0.833, 1.667]
+    assert "<td>2</td><td>1.667</td>" in Path("page.html").read_text("utf-8")
+
+    parts = summary("train", "pointnet", "--data", "data/seg", *tiny)
+    assert (parts["model"], sum(parts["class_counts"])) == ("pointnet-seg", 400)
+    again = summary("train", "pointnet", "--data", "data", "--resume")
+    assert (again["checkpoint"], again["test_loss"]) == (parts["checkpoint"], parts["test_loss"])

@@ -110,6 +110,15 @@ def test_balancing_finds_the_rare_class():
     assert balanced.class_accuracy[1] > plain.class_accuracy[1] + 0.3
 
 
+def test_counts_and_weights_by_hand(tmp_path):
+    data, path = blobs((90, 10), classes=("common", "rare")), tmp_path / "run.npz"
+    settings = {"balance": 0.5, "epochs": 1, "validation": 0.1}
+    run = models.train("toy", data, settings=settings, checkpoint=path, test=False)
+    assert run.counts == models.load(path).counts == (81, 9)
+    # As 1/9 is to 1/3, with a mean of 1 over the 90 items.
+    assert run.recipe.class_weights(run.counts) == pytest.approx([5 / 6, 5 / 2])
+
+
 def test_smoothing_and_decay_hold_confidence_down():
     data, common = blobs(spread=0.05), {"epochs": 20, "validation": 0}
     plain, smooth, decayed = (
