@@ -36,7 +36,7 @@ def test_a_single_dot_is_a_drawing():
 def test_classes_are_words_and_the_last_fifth_of_each_is_for_the_test(tmp_path):
     slopes = [line("bicycle", [[[0, 255], [0, y]]], recognized=y < 9) for y in range(10)]
     save(tmp_path / "bycicle.ndjson", slopes[:9])
-    save(tmp_path / "mixed.NDJSON", [line("ant"), "", slopes[9], line("ant"), line("Zebra")])
+    save(tmp_path / "mixed.NDJSON", [line("ant"), "", slopes[9], line("Ant "), line("Zebra")])
     data = datasets.load(tmp_path)
     assert data.classes == ("ant", "bicycle", "Zebra")
     assert data.train.labels.tolist() == [0, *[1] * 8, 2]

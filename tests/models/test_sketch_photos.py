@@ -58,6 +58,13 @@ def test_lines_may_run_off_the_edge():
     assert_is_the_letter(page(LETTER).crop((380, 230, 820, 950)))
 
 
+def test_a_filled_patch_becomes_its_outline():
+    sheet = page(Drawing.of([[[0, 0, 1, 1, 0], [0, 1, 1, 0, 0]]]))
+    ImageDraw.Draw(sheet).circle((750, 600), 140, "black")
+    radii = np.hypot(*(as_drawing(np.asarray(sheet)).points - 127.5).T)
+    assert 45 < radii.min() < 140 * 255 / 700
+
+
 def saved(kind, file):
     sheet = page(LETTER)
     if kind == "turned.jpg":

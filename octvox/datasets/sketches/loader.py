@@ -20,13 +20,15 @@ def load_sketches(folder: Path) -> Dataset | None:
     if not files:
         return None
     pad, by_word = _Pad(), defaultdict[str, array[int]](lambda: array("q"))
+    spellings: dict[str, str] = {}
     for file in files:
         for record in read_drawings(file):
             if not record.word:
                 raise ValueError(f'cannot read {file}, line {record.line}: it has no "word"')
-            by_word[record.word].append(pad.add(file, record))
+            word = spellings.setdefault(record.word.casefold(), record.word)
+            by_word[word].append(pad.add(file, record))
 
-    classes = tuple(sorted(by_word, key=lambda word: (word.casefold(), word)))
+    classes = tuple(sorted(by_word, key=str.casefold))
     members = [np.asarray(by_word[word]) for word in classes]
     train, test = zip(*(np.split(m, [len(m) - fifth_of(len(m))]) for m in members), strict=True)
 

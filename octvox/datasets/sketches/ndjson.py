@@ -45,7 +45,7 @@ def _record(text: str, line: int) -> Record:
     try:
         fields = json.loads(text)
     except json.JSONDecodeError as error:
-        raise ValueError(f"it is not one whole JSON object, at column {error.colno}") from error
+        raise ValueError(f"it is not one whole JSON object (column {error.colno})") from error
     if not isinstance(fields, dict) or "drawing" not in fields:
         raise ValueError('it must be an object with a "drawing"')
     if not isinstance(word := fields.get("word", ""), str):

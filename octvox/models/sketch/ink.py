@@ -12,7 +12,9 @@ type Mask = NDArray[np.bool_]
 _WIDEST_LINE = SIDE // 8 + 1
 # Under this share of the paper's brightest, a wide patch is no shadow, but desk or solid ink.
 _DEEPEST_SHADOW = 0.35
-_FAINTEST_INK, _NOISE_DEVIATIONS = 0.07, 6
+# Darkness is the share of the light that a pixel lacks, beside the paper around it.
+_DARKEST_PAPER, _FAINTEST_INK = 0.3, 0.07
+_NOISE_DEVIATIONS = 6
 # Marks fainter than this share of the strong ink are ruling, smudges or a line's blurred edge.
 _SHARE_OF_STRONG = 0.4
 _RIM = 7
@@ -28,7 +30,7 @@ def find_ink(planes: NDArray[np.float32]) -> Mask:
     # A coloured pen is dark in at least one channel, though it may be light in grey.
     darkness = ((paper - planes) / np.maximum(paper, 0.05)).max(0)
     on_paper = sheet & lit
-    if 2 * np.count_nonzero(on_paper & (darkness < 0.5)) <= sheet.sum():
+    if 2 * np.count_nonzero(on_paper & (darkness < _DARKEST_PAPER)) <= sheet.sum():
         return np.zeros_like(sheet)  # What is dark here is the ground between light lines.
     darkness -= np.median(darkness[on_paper])
     noise = 1.48 * np.median(np.abs(darkness[on_paper]))

@@ -26,8 +26,15 @@ def as_drawing(item: Item) -> Drawing:
     if not ink.any():
         raise ValueError("found no drawing in the image; it needs dark ink on a light ground")
     # A contour this close to 1 runs through the middles of the skeleton's pixels.
-    lines = find_contours(np.pad(skeletonize(ink), 1), 0.99, fully_connected="high")
+    lines = find_contours(np.pad(skeletonize(_hollowed(ink)), 1), 0.99, fully_connected="high")
     return Drawing.of(line.T[::-1] for line in lines)
+
+
+def _hollowed(ink: Mask) -> Mask:
+    """A filled patch is left with its outline, since its skeleton would be a dot or a twig."""
+    depth = ndimage.distance_transform_edt(ink)
+    half_pen = np.median(depth[skeletonize(ink)])
+    return np.asarray(ink & (depth <= 3 * half_pen))
 
 
 def _without_specks(ink: Mask) -> Mask:
