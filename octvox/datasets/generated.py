@@ -26,7 +26,7 @@ def generated_shapes(
         raise ValueError(f"classes must be among {', '.join(SHAPES)}, not {classes!r}")
 
     def split(name: str, count: int) -> Split:
-        rng = _generator(name, seed)
+        rng = split_generator(name, seed)
         labels = np.arange(as_count(count, name)) % len(kinds)
         meshes = [random_shape(kinds[label], rng) for label in labels]
         return Split(meshes, labels, [f"{name} shape {row}" for row in range(count)])
@@ -44,13 +44,13 @@ def generated_parts(
     points = as_count(points, "points", least=1)
 
     def split(name: str, count: int) -> Split:
-        rng = _generator(name, seed)
+        rng = split_generator(name, seed)
         chairs = [random_chair(points, rng) for _ in range(as_count(count, name))]
         return Split(chairs, None, [f"{name} chair {row}" for row in range(count)])
 
     return Dataset("generated parts", CHAIR_PARTS, split("train", train), split("test", test))
 
 
-def _generator(split: str, seed: int) -> np.random.Generator:
+def split_generator(split: str, seed: int) -> np.random.Generator:
     """One for each split, so that the size of one does not change the other."""
     return np.random.default_rng([as_count(seed, "seed"), split == "test"])

@@ -1,4 +1,4 @@
-"""Models that learn from voxels and octrees, with one loop, one evaluation and one checkpoint."""
+"""Models that learn from shapes and drawings, with one loop, one evaluation and one checkpoint."""
 
 try:
     import equinox  # noqa: F401
@@ -11,7 +11,7 @@ except ImportError as error:
 from octvox.models.checkpoint import load
 from octvox.models.evaluation import evaluate
 from octvox.models.figures import Evaluation
-from octvox.models.prediction import Prediction, predict
+from octvox.models.prediction import Prediction, predict, predict_each
 from octvox.models.registry import MODELS
 from octvox.models.robustness import Robustness, robustness
 from octvox.models.scenes import label_scene
@@ -30,6 +30,7 @@ __all__ = [
     "label_scene",
     "load",
     "predict",
+    "predict_each",
     "robustness",
     "search_voxnet",
     "train",

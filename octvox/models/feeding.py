@@ -35,13 +35,8 @@ class Lesson(NamedTuple):
     rows: NDArray[np.int32] | None
 
 
-def reads_drawings(model: Model) -> bool:
-    """Whether it takes drawings and images, and not shapes."""
-    return getattr(model, "reads_drawings", False)
-
-
 def prepare(model: Model, item: Item, name: str) -> Any:
-    if isinstance(item, Drawing) and not reads_drawings(model):
+    if isinstance(item, Drawing) and not model.reads_drawings:
         raise ValueError(f"{name}: it is a drawing, which only the sketch model takes")
     try:
         return model.prepare(item)

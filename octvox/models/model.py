@@ -50,6 +50,7 @@ class Model(ABC):
     Attributes:
         views: How many views of an item vote. Their scores are averaged.
         segments: Whether it labels points, and not whole items.
+        reads_drawings: Whether it takes drawings and images, and not shapes.
         recipe: How it is trained by default.
         builtin_settings: Lighter settings, its own or the recipe's, for its built-in data.
     """
@@ -57,6 +58,7 @@ class Model(ABC):
     views: int = 1
 
     segments: ClassVar[bool] = False
+    reads_drawings: ClassVar[bool] = False
     recipe: ClassVar[Recipe] = Recipe()
     builtin_settings: ClassVar[Mapping[str, Any]] = {}
 

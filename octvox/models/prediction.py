@@ -16,7 +16,7 @@ from octvox.datasets.sketches.ndjson import is_ndjson
 from octvox.io import PointCloud, cube_mesh
 from octvox.models.checkpoint import FilePath, as_trained
 from octvox.models.evaluation import probabilities
-from octvox.models.feeding import prepare, reads_drawings
+from octvox.models.feeding import prepare
 from octvox.models.figures import likeliest
 from octvox.models.model import Model
 from octvox.models.trained import Trained
@@ -99,7 +99,7 @@ def named_items(model: Model, source: Any, key: str | None = None) -> dict[str, 
     name = os.fsdecode(source)
     if is_ndjson(name):
         return {f"{name}:{record.line}": record.drawing for record in read_drawings(name)}
-    if reads_drawings(model):
+    if model.reads_drawings:
         from octvox.models.sketch import read_image
 
         return {name: read_image(name)}

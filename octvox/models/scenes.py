@@ -11,7 +11,7 @@ from octvox.datasets import Drawing, Lazy
 from octvox.io.cloud import PointCloud
 from octvox.models.checkpoint import FilePath, as_trained
 from octvox.models.evaluation import probabilities
-from octvox.models.feeding import prepare, reads_drawings
+from octvox.models.feeding import prepare
 from octvox.models.prediction import Prediction, as_item
 from octvox.models.trained import Trained
 
@@ -39,7 +39,7 @@ def label_scene(
     trained = as_trained(model)
     if trained.model.segments:
         raise ValueError(f"{trained.name} labels points by itself, and needs no window")
-    if reads_drawings(trained.model):
+    if trained.model.reads_drawings:
         raise ValueError(f"{trained.name} names drawings, and cannot label a scene")
     if window is None and trained.model.window is None:
         raise ValueError(f"this {trained.name} scales each shape to fit, so give the window's side")

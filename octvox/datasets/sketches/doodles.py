@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from octvox.checks import as_count
 from octvox.datasets.dataset import Dataset, Split
-from octvox.datasets.generated import _generator
+from octvox.datasets.generated import split_generator
 from octvox.datasets.sketches.drawing import Drawing
 
 # Each stroke is a list of points x + iy, about a unit across, with y downward.
@@ -74,7 +74,7 @@ def generated_sketches(train: int = 600, test: int = 150, *, seed: int = 0) -> D
     kinds = tuple(DOODLES)
 
     def split(name: str, count: int) -> Split:
-        rng = _generator(name, seed)
+        rng = split_generator(name, seed)
         labels = np.arange(as_count(count, name)) % len(kinds)
         drawings = [_by_hand(DOODLES[kinds[label]](rng), rng) for label in labels]
         return Split(drawings, labels, [f"{name} sketch {row}" for row in range(count)])

@@ -53,9 +53,8 @@ def device_of(trained: Trained) -> str:
 def in_full(trained: Trained, result: Evaluation) -> dict[str, Any]:
     """All that a report holds, but for its pictures."""
     by_class = zip(result.counts.tolist(), result.class_accuracy, result.class_iou, strict=True)
-    run = of_run(trained) | {"seconds": trained.seconds}
     unknown = [None] * len(result.classes)
-    learned = zip(run["class_counts"] or unknown, run["class_weights"] or unknown, strict=True)
+    learned = zip(trained.counts or unknown, _class_weights(trained) or unknown, strict=True)
     return {
         "format_version": FORMAT_VERSION,
         **_overall(result),
@@ -68,7 +67,7 @@ def in_full(trained: Trained, result: Evaluation) -> dict[str, Any]:
             )
         },
         "confusion": result.confusion.tolist(),
-        "run": run,
+        "run": of_run(trained) | {"seconds": trained.seconds},
         "history": [
             {name: _number(value) for name, value in dataclasses.asdict(epoch).items()}
             for epoch in trained.history
