@@ -42,9 +42,9 @@ class PointModel(NeuralModel):
         stretch: Each axis is scaled by up to this share, either way.
     """
 
-    points: int = 1024
+    points: int = 512
     turn: Literal["none", "z", "any"] = "z"
-    fewest: int = 64
+    fewest: int = 32
     noise: float = 0.06
     stretch: float = 0.2
 

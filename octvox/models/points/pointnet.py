@@ -42,7 +42,7 @@ class PointNet(PointModel):
     hidden: tuple[int, ...] = (256, 128)
     views: int = 8
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=60, rate=3e-3, decay=0.05, smoothing=0.1, balance=0.5)
+    recipe: ClassVar[Recipe] = Recipe(epochs=150, rate=3e-3, decay=0.05, smoothing=0.1, balance=0.5)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "points": 256,
         "widths": (32, 32, 128),
@@ -75,7 +75,7 @@ class PointNetSegmenter(PointNet):
     hidden: tuple[int, ...] = (128, 64, 64)
 
     segments: ClassVar[bool] = True
-    recipe: ClassVar[Recipe] = Recipe(epochs=150, batch=16, rate=5e-3, decay=0.05, balance=0.25)
+    recipe: ClassVar[Recipe] = Recipe(epochs=300, batch=16, rate=5e-3, decay=0.05, balance=0.25)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         **PointNet.builtin_settings,
         "hidden": (64, 32),

@@ -78,7 +78,7 @@ class PointNet2(PointModel):
     hidden: tuple[int, ...] = (256, 128)
     views: int = 8
 
-    recipe: ClassVar[Recipe] = Recipe(epochs=60, rate=3e-3, decay=0.05, smoothing=0.1, balance=0.5)
+    recipe: ClassVar[Recipe] = Recipe(epochs=150, rate=3e-3, decay=0.05, smoothing=0.1, balance=0.5)
     builtin_settings: ClassVar[Mapping[str, Any]] = {
         "points": 256,
         "centres": (64, 16),
@@ -127,5 +127,5 @@ class PointNet2Segmenter(PointNet2):
     hidden: tuple[int, ...] = (64,)
 
     segments: ClassVar[bool] = True
-    recipe: ClassVar[Recipe] = Recipe(epochs=100, batch=16, rate=5e-3, decay=0.05, balance=0.25)
+    recipe: ClassVar[Recipe] = Recipe(epochs=300, batch=16, rate=5e-3, decay=0.05, balance=0.25)
     builtin_settings: ClassVar[Mapping[str, Any]] = {**PointNet2.builtin_settings, "hidden": (32,)}
