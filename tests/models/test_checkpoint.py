@@ -31,6 +31,8 @@ SPIRAL = np.stack([np.cos(ANGLES), np.sin(ANGLES), ANGLES / 70], 1)
         ("knn", [0.4, 0.2, 0.4]),
         ("octnet", [0.302, 0.428, 0.27]),
         ("ocnn", [0.3143, 0.3584, 0.3273]),
+        ("pointnet", [0.2556, 0.537, 0.2074]),
+        ("pointnet2", [0.3648, 0.3788, 0.2564]),
     ],
 )
 def test_version_1_gives_the_answers_that_it_gave(name, expected):
@@ -39,9 +41,17 @@ def test_version_1_gives_the_answers_that_it_gave(name, expected):
     np.testing.assert_allclose(models.predict(trained, SPIRAL).probabilities, expected, atol=2e-3)
 
 
-def test_version_1_of_a_segmenter_gives_the_answers_that_it_gave():
-    found = models.predict(STORED / "octnet-unet_v1.npz", SPIRAL).probabilities
-    np.testing.assert_allclose(found.mean(0), [0.26, 0.269, 0.2405, 0.2304], atol=2e-3)
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("octnet-unet", [0.26, 0.269, 0.2405, 0.2304]),
+        ("pointnet-seg", [0.2285, 0.2507, 0.3946, 0.1262]),
+        ("pointnet2-seg", [0.3055, 0.3708, 0.184, 0.1397]),
+    ],
+)
+def test_version_1_of_a_segmenter_gives_the_answers_that_it_gave(name, expected):
+    found = models.predict(STORED / f"{name}_v1.npz", SPIRAL).probabilities
+    np.testing.assert_allclose(found.mean(0), expected, atol=2e-3)
 
 
 def test_version_1_holds_what_resuming_needs(rng):

@@ -128,7 +128,7 @@ def test_items_are_read_twice_however_many_levels_there_are():
         ({"split": "all"}, "split must be"),
         ({"views": 0}, "views must be"),
         ({"seed": -1}, "seed must be"),
-        ({"model": replace(LONGEST, name="sketch")}, "for 3D models"),
+        ({"model": CHECKPOINTS / "sketch_v1.npz"}, "for 3D models"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_item_is_read(arguments, words):
@@ -146,7 +146,7 @@ def test_an_item_that_cannot_be_changed_is_named():
 @pytest.mark.parametrize("path", sorted(CHECKPOINTS.glob("*.npz")), ids=lambda path: path.stem)
 def test_every_3d_model_survives_ten_points_and_one(path):
     model = models.load(path)
-    if model.name == "sketch":
+    if model.model.reads_drawings:
         pytest.skip("it is not 3D")
     if model.model.segments:
         data = generated_parts(0, 1, points=50)

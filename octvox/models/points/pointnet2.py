@@ -128,4 +128,8 @@ class PointNet2Segmenter(PointNet2):
 
     segments: ClassVar[bool] = True
     recipe: ClassVar[Recipe] = Recipe(epochs=300, batch=16, rate=5e-3, decay=0.05, balance=0.25)
-    builtin_settings: ClassVar[Mapping[str, Any]] = {**PointNet2.builtin_settings, "hidden": (32,)}
+    builtin_settings: ClassVar[Mapping[str, Any]] = {
+        **PointNet2.builtin_settings,
+        "hidden": (32,),
+        "epochs": 30,
+    }

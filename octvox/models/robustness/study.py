@@ -91,7 +91,7 @@ def robustness(
 
 
 def check_is_3d(trained: Trained) -> None:
-    if trained.name == "sketch":
+    if trained.model.reads_drawings:
         raise ValueError("the robustness study is for 3D models, and sketch takes flat drawings")
 
 
