@@ -59,3 +59,12 @@ def test_importing_octvox_loads_nothing_heavy():
     loaded = run_python("import sys, octvox; print(*sys.modules)").stdout.split()
     heavy = {"numba", "h5py", "laspy", "rich", "jax", "matplotlib", "octvox.io", "octvox.viz"}
     assert not heavy & set(loaded)
+
+
+def test_a_command_loads_no_other():
+    code = (
+        "import sys; from octvox.cli import main; main(['info', 'none.ply']); print(*sys.modules)"
+    )
+    loaded = set(run_python(code).stdout.split())
+    assert "octvox.cli.info" in loaded
+    assert not {"octvox.cli.view", "octvox.viz", "octvox.streaming"} & loaded

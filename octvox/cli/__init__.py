@@ -1,32 +1,19 @@
 """The octvox command."""
 
 import argparse
+import importlib
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from octvox.cli import (
-    demo,
-    evaluate,
-    info,
-    mnist,
-    octree,
-    predict,
-    robustness,
-    sample,
-    search,
-    train,
-    view,
-    voxelize,
-)
 from octvox.cli.summary import printable
 from octvox.version import __version__
 
-_GEOMETRY = info, demo, voxelize, octree, sample, view
-# These import the models only when they run, so that the others start quickly.
-_LEARNING = train, evaluate, robustness, predict, search, mnist
+_GEOMETRY = "info", "demo", "voxelize", "octree", "sample", "view"
+# These import the models only when they run, so that --help needs no extra.
+_LEARNING = "train", "evaluate", "robustness", "predict", "search", "mnist"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,8 +26,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _Parser(prog="octvox", description=description)
     parser.add_argument("--version", action="version", version=f"octvox {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for module in _GEOMETRY + _LEARNING:
-        name = module.__name__.rpartition(".")[2]
+    arguments, names = sys.argv[1:] if arguments is None else arguments, _GEOMETRY + _LEARNING
+    # A command starts sooner without the others' imports.
+    for name in [name for name in names if name in arguments[:1]] or names:
+        module = importlib.import_module(f"octvox.cli.{name}")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.add_argument("--json", action="store_true", help="print the summary as JSON")
