@@ -10,6 +10,7 @@ from typing import Any
 from octvox.io.arrays import ArrayHeader
 from octvox.io.assembly import assemble
 from octvox.io.cloud import PointCloud
+from octvox.io.hdf5_chunks import check_filtered_chunks, check_plain_chunks
 from octvox.io.named import Choice, Key, choose
 from octvox.io.pieces import Piece, split_rows
 
@@ -42,6 +43,8 @@ def plain_dataset(group: Any, name: str) -> Any:
     dataset = _stored_dataset(group, name)
     if dataset.dtype.kind not in "biufc":
         raise ValueError(f"{name!r} must hold numbers, not {dataset.dtype}")
+    check_plain_chunks(dataset, name)
+    check_filtered_chunks(dataset, name)
     return dataset
 
 
@@ -57,13 +60,13 @@ def read_hdf5(path: str, key: Key = None) -> PointCloud | None:
         if FORMAT_ATTRIBUTE in file.attrs and key is None:
             return None
         choice = choose(_Members(file), key)
-        return _read_rows(file, choice, 0, choice.rows)
+        return _read_rows(_checked_datasets(file, choice), choice, 0, choice.rows)
 
 
 def hdf5_pieces(path: str, rows: int, key: Key = None) -> list[Piece]:
     with opened(path) as file:
         choice = choose(_Members(file), key)
-        datasets = _datasets(file, choice).values()
+        datasets = _checked_datasets(file, choice).values()
         clouds = next(iter(datasets)).shape[0] if choice.item else 1
         size = sum(dataset.id.get_storage_size() for dataset in datasets) // clouds
     rows = max(choice.rows, 1) if "faces" in choice.roles else rows
@@ -72,17 +75,28 @@ def hdf5_pieces(path: str, rows: int, key: Key = None) -> list[Piece]:
 
 def _read_piece(path: str, choice: Choice, start: int, stop: int) -> PointCloud:
     with opened(path) as file:
-        return _read_rows(file, choice, start, stop)
+        return _read_rows(_datasets(file, choice), choice, start, stop)
 
 
-def _read_rows(file: Any, choice: Choice, start: int, stop: int) -> PointCloud:
+def _read_rows(datasets: dict[str, Any], choice: Choice, start: int, stop: int) -> PointCloud:
     arrays = {}
-    for name, dataset in _datasets(file, choice).items():
+    for name, dataset in datasets.items():
         is_faces = name == choice.roles.get("faces")
-        arrays[name] = dataset[(*choice.item, slice(None) if is_faces else slice(start, stop))]
+        rows = slice(None) if is_faces else slice(start, stop)
+        first_axis = slice(choice.item[0], choice.item[0] + 1) if choice.item else rows
+        check_filtered_chunks(dataset, name, first_axis)
+        arrays[name] = dataset[(*choice.item, rows)]
         if not is_faces and len(arrays[name]) < stop - start:
             raise ValueError("it became shorter while it was being read")
     return assemble(choice, arrays)
+
+
+def _checked_datasets(file: Any, choice: Choice) -> dict[str, Any]:
+    """This walks each index, so it is done once for a file and not for every piece."""
+    datasets = _datasets(file, choice)
+    for name, dataset in datasets.items():
+        check_plain_chunks(dataset, name)
+    return datasets
 
 
 def _datasets(file: Any, choice: Choice) -> dict[str, Any]:

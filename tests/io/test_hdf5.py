@@ -1,3 +1,5 @@
+import zlib
+
 import h5py
 import numpy as np
 import pytest
@@ -109,3 +111,51 @@ def test_a_stored_grid_is_loaded_and_has_no_pieces(path):
 @pytest.mark.parametrize("options", [{}, {"compression": "gzip"}])
 def test_random_damage_gives_a_cloud_or_a_value_error(refusals, options, little_memory):
     assert refusals("a.h5", hdf5({"points": POINTS, "label": LABEL}, **options), 200) > 30
+
+
+@pytest.mark.parametrize(
+    ("options", "stored", "skipped"),
+    [
+        ({}, bytes(16), 0),
+        ({"shuffle": True}, bytes(16), 0),
+        ({"compression": "gzip"}, bytes(16), 1),
+        ({"compression": "gzip"}, zlib.compress(bytes(16)), 0),
+        ({"compression": "gzip", "shuffle": True}, zlib.compress(bytes(16)), 0),
+        ({"compression": "lzf"}, b"\x0f" + bytes(16), 0),
+        ({"fletcher32": True}, bytes(20), 0),
+    ],
+)
+@pytest.mark.parametrize("stacked", [False, True])
+def test_a_short_chunk_is_refused_and_not_filled_from_memory(
+    path, options, stored, skipped, stacked
+):
+    values, chunks = np.ones((3, 10, 3)), (1, 10, 3)
+    with h5py.File(path, "w") as file:
+        if not stacked:
+            values, chunks = values.reshape(30, 3), chunks[1:]
+        points = file.create_dataset("points", data=values, chunks=chunks, **options)
+        points.id.write_direct_chunk((1, 0, 0) if stacked else (10, 0), stored, skipped)
+    key, words = "points/1" if stacked else None, "a chunk of 240 bytes holds 16"
+    with pytest.raises(ValueError, match=words):
+        octvox.read(path, key=key)
+    with pytest.raises(ValueError, match=words):
+        list(octvox.read_chunks(path, 7, key=key))
+    with pytest.raises(ValueError, match=words), opened(path) as file:
+        plain_dataset(file, "points")
+    if stacked and options:  # Only the chunks that are read get decoded.
+        assert (octvox.read(path, key="points/2").points == 1).all()
+
+
+@pytest.mark.parametrize("compression", [None, "gzip", "lzf", "szip"])
+@pytest.mark.parametrize("extras", [{}, {"shuffle": True, "fletcher32": True}])
+def test_sound_chunks_are_read_whatever_their_filters(path, rng, compression, extras):
+    if compression and compression not in h5py.filters.encode:
+        pytest.skip(f"this HDF5 has no {compression}")
+    # Rows that do not compress, rows that do, and a last few that are never written.
+    expected = np.concatenate([rng.random((40, 3)), np.ones((40, 3)), np.zeros((25, 3))])
+    with h5py.File(path, "w") as file:
+        options = {"chunks": (16, 2), "compression": compression, **extras}
+        file.create_dataset("points", expected.shape, "f8", **options)[:80] = expected[:80]
+    np.testing.assert_array_equal(octvox.read(path).points, expected)
+    pieces = [piece.points for piece in octvox.read_chunks(path, 25)]
+    np.testing.assert_array_equal(np.concatenate(pieces), expected)
