@@ -82,10 +82,9 @@ def _read_rows(datasets: dict[str, Any], choice: Choice, start: int, stop: int) 
     arrays = {}
     for name, dataset in datasets.items():
         is_faces = name == choice.roles.get("faces")
-        rows = slice(None) if is_faces else slice(start, stop)
-        first_axis = slice(choice.item[0], choice.item[0] + 1) if choice.item else rows
-        check_filtered_chunks(dataset, name, first_axis)
-        arrays[name] = dataset[(*choice.item, rows)]
+        selection = *choice.item, slice(None) if is_faces else slice(start, stop)
+        check_filtered_chunks(dataset, name, selection)
+        arrays[name] = dataset[selection]
         if not is_faces and len(arrays[name]) < stop - start:
             raise ValueError("it became shorter while it was being read")
     return assemble(choice, arrays)

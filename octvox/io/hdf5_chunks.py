@@ -20,14 +20,16 @@ def check_plain_chunks(dataset: Any, name: str) -> None:
         _check_size(min(sizes, default=None), _chunk_bytes(dataset), name)
 
 
-def check_filtered_chunks(dataset: Any, name: str, rows: slice = slice(None)) -> None:
-    """Those that hold any of these rows, by decoding them."""
+def check_filtered_chunks(dataset: Any, name: str, selection: tuple[int | slice, ...] = ()) -> None:
+    """Those that `dataset[selection]` reads, by decoding them."""
     if not ((shape := dataset.chunks) and (filters := _filters(dataset))):
         return
     needed = _chunk_bytes(dataset)
-    first, stop, _ = rows.indices(len(dataset))
     starts = [range(0, *pair) for pair in zip(dataset.shape, shape, strict=True)]
-    starts[0] = range(first - first % shape[0], stop, shape[0])
+    for axis, part in enumerate(selection):
+        span = part if isinstance(part, slice) else slice(part, part + 1)
+        first, stop, _ = span.indices(dataset.shape[axis])
+        starts[axis] = range(first - first % shape[axis], stop, shape[axis])
     for corner in itertools.product(*starts) if dataset.size else []:
         try:
             skipped, data = dataset.id.read_direct_chunk(corner)

@@ -159,3 +159,14 @@ def test_sound_chunks_are_read_whatever_their_filters(path, rng, compression, ex
     np.testing.assert_array_equal(octvox.read(path).points, expected)
     pieces = [piece.points for piece in octvox.read_chunks(path, 25)]
     np.testing.assert_array_equal(np.concatenate(pieces), expected)
+
+
+def test_a_piece_of_a_stacked_cloud_decodes_only_its_own_chunks(path):
+    with h5py.File(path, "w") as file:
+        options = {"chunks": (1, 10, 3), "compression": "gzip"}
+        points = file.create_dataset("points", data=np.ones((2, 30, 3)), **options)
+        points.id.write_direct_chunk((1, 20, 0), zlib.compress(bytes(16)))
+    pieces = iter(octvox.read_chunks(path, 10, key="points/1"))
+    assert next(pieces).points.tolist() == [[1, 1, 1]] * 10
+    with pytest.raises(ValueError, match="a chunk of 240 bytes holds 16"):
+        list(pieces)
